@@ -1,0 +1,1 @@
+"""Helpers for literate notebook reports, and the commands that publish them."""

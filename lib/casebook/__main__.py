@@ -1,0 +1,3 @@
+from casebook.cli import main
+
+main(prog_name="casebook")

@@ -1,0 +1,177 @@
+"""The one Keras trainer: `model.fit`, with a whole epoch in one TensorFlow call.
+
+Plain `fit` builds a data pipeline for every epoch and returns to Python after every batch,
+which is most of the time that a small model takes.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+from numpy.typing import ArrayLike
+
+from casebook.progress import status_line
+
+BATCH_HOOKS = [
+    f"on_{phase}batch_{edge}" for phase in ("", "train_", "test_") for edge in ("begin", "end")
+]
+EVALUATION_BATCH = 512
+
+
+def fit(
+    model: keras.Model,
+    x: Any,
+    y: Any = None,
+    batch_size: int | None = None,
+    epochs: int = 1,
+    verbose: int | str = 0,
+    callbacks: Sequence[keras.callbacks.Callback] | None = None,
+    validation_split: float = 0.0,
+    validation_data: Any = None,
+    shuffle: bool = True,
+    class_weight: dict[int, float] | None = None,
+    sample_weight: ArrayLike | None = None,
+    initial_epoch: int = 0,
+    steps_per_epoch: int | None = None,
+    validation_steps: int | None = None,
+    validation_batch_size: int | None = None,
+    validation_freq: int | list[int] = 1,
+) -> keras.callbacks.History:
+    """Train as `model.fit` does. What needs Python between batches is handed to `model.fit`."""
+    arguments = {name: value for name, value in locals().items() if name != "model"}
+    if _needs_plain_fit(model, arguments):
+        return model.fit(**arguments)
+
+    if class_weight:
+        labels = np.asarray(y).reshape(len(y), -1)
+        labels = labels.argmax(1) if labels.shape[1] > 1 else labels[:, 0].round().astype(int)
+        sample_weight = np.array([class_weight.get(label, 1.0) for label in labels])
+    columns = [np.asarray(column) for column in (x, y, sample_weight) if column is not None]
+    if validation_split and validation_data is None:
+        cut = int(len(x) * (1 - validation_split))
+        if not 0 < cut < len(x):
+            raise ValueError(f"{len(x)} rows are too few for validation_split={validation_split}.")
+        columns, validation_data = [c[:cut] for c in columns], [c[cut:] for c in columns]
+    training, validation = _tensors(columns), _tensors(validation_data or ())
+    rows, batch_size = len(columns[0]), batch_size or 32
+
+    if not model.optimizer.built:
+        model.optimizer.build(model.trainable_variables)
+    model.reset_metrics()
+    hooks = keras.callbacks.CallbackList(
+        list(callbacks or ()),
+        add_history=True,
+        add_progbar=verbose != 0,
+        model=model,
+        verbose=2 if verbose else 0,
+        epochs=epochs,
+        steps=-(-rows // batch_size),
+    )
+    shuffler = np.random.default_rng(np.random.randint(2**31))  # follows set_random_seed
+    model.stop_training = False
+    logs: dict[str, float] = {}
+    hooks.on_train_begin()
+    with status_line() as show:
+        for epoch in range(initial_epoch, epochs):
+            show(f"epoch {epoch + 1}/{epochs}")
+            hooks.on_epoch_begin(epoch)
+            order = shuffler.permutation(rows) if shuffle else np.arange(rows)
+            logs = _run_pass(model, "train_step", training, order, batch_size)
+            if validation and _is_due(epoch + 1, validation_freq):
+                hooks.on_test_begin()
+                order, size = np.arange(len(validation[0])), validation_batch_size
+                scores = _run_pass(model, "test_step", validation, order, size or EVALUATION_BATCH)
+                hooks.on_test_end(scores)
+                logs |= {f"val_{name}": score for name, score in scores.items()}
+            hooks.on_epoch_end(epoch, logs)
+            if model.stop_training:
+                break
+    model.optimizer.finalize_variable_values(model.trainable_weights)
+    hooks.on_train_end(logs)
+    return model.history
+
+
+def predict(model: keras.Model, x: ArrayLike) -> np.ndarray:
+    """`model.predict` without its data pipeline, which costs 60 ms a call."""
+    rows = np.asarray(x, "float32")
+    starts = range(0, len(rows), EVALUATION_BATCH)
+    return np.concatenate(
+        [model(rows[start : start + EVALUATION_BATCH], training=False) for start in starts]
+    )
+
+
+def _needs_plain_fit(model: keras.Model, arguments: dict[str, Any]) -> bool:
+    def watches_batches(callback: keras.callbacks.Callback) -> bool:
+        if type(callback) is keras.callbacks.TensorBoard:
+            return callback.update_freq != "epoch"
+        if type(callback) is keras.callbacks.ModelCheckpoint:
+            return callback.save_freq != "epoch"
+        return any(
+            getattr(getattr(callback, hook), "__func__", None)
+            is not getattr(keras.callbacks.Callback, hook)
+            for hook in BATCH_HOOKS
+        )
+
+    held_out = arguments["validation_data"] or ()
+    return bool(
+        not (model.built and model.compiled and isinstance(held_out, tuple | list))
+        or not all(hasattr(part, "shape") for part in (arguments["x"], arguments["y"], *held_out))
+        or model.run_eagerly
+        or arguments["steps_per_epoch"]
+        or arguments["validation_steps"]
+        or (arguments["class_weight"] and arguments["sample_weight"] is not None)
+        or any(map(watches_batches, arguments["callbacks"] or ()))
+    )
+
+
+def _is_due(epoch: int, frequency: int | list[int]) -> bool:
+    return epoch in frequency if isinstance(frequency, list) else epoch % frequency == 0
+
+
+def _tensors(columns: Sequence[ArrayLike]) -> tuple[tf.Tensor, ...]:
+    arrays = [np.asarray(column) for column in columns]
+    if len({len(array) for array in arrays}) > 1:
+        raise ValueError(f"The arrays differ in length: {[len(array) for array in arrays]}.")
+    return tuple(
+        tf.constant(a if a.dtype.kind in "iu" else a.astype("float32", copy=False)) for a in arrays
+    )
+
+
+class _Traces:
+    """Traced passes of one model. A plain class, so that Keras neither tracks nor saves them."""
+
+    def __init__(self) -> None:
+        self.passes: dict[Any, Any] = {}
+
+
+def _run_pass(
+    model: keras.Model, step_name: str, columns: tuple[tf.Tensor, ...], order: np.ndarray, size: int
+) -> dict[str, float]:
+    """Run a step over the rows in `order`. Traced once per `compile`, for any number of rows."""
+
+    def one_pass(columns: tuple[tf.Tensor, ...], order: tf.Tensor, size: tf.Tensor) -> Any:
+        def one_batch(start: tf.Tensor) -> tuple[tf.Tensor]:
+            rows = order[start : start + size]
+            getattr(model, step_name)(tuple(tf.gather(column, rows) for column in columns))
+            return (start + size,)
+
+        total = tf.size(order)
+        tf.while_loop(lambda start: start < total, one_batch, (0,), parallel_iterations=1)
+        scores = {}
+        for metric in model.metrics:
+            result = metric.result()
+            scores |= result if isinstance(result, dict) else {metric.name: result}
+        model.reset_metrics()
+        return scores
+
+    specs = tuple(tf.TensorSpec((None, *column.shape[1:]), column.dtype) for column in columns)
+    passes = model.__dict__.setdefault("_traces", _Traces()).passes
+    key = (step_name, specs, model.metrics[0])  # `compile` makes a new loss tracker
+    if key not in passes:
+        passes[key] = tf.function(one_pass, autograph=False).get_concrete_function(
+            specs, tf.TensorSpec([None], tf.int32), tf.TensorSpec([], tf.int32)
+        )
+    scores = passes[key](columns, tf.constant(order, tf.int32), tf.constant(size))
+    return {name: score.numpy().tolist() for name, score in scores.items()}

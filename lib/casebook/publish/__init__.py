@@ -1,0 +1,1 @@
+"""Execute, render, store and index runs. Knows no case."""

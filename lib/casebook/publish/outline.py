@@ -1,0 +1,55 @@
+"""What an executed notebook says about itself: its headings, its marks and where it failed."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from casebook.provenance import MARK
+
+
+@dataclass(frozen=True)
+class Failure:
+    section: str
+    kind: str
+    message: str
+
+    def __str__(self) -> str:
+        first_lines = " ".join(re.sub(r"\x1b\[[\d;]*m", "", self.message).split())[:400]
+        return f'failed in "{self.section}": {self.kind}: {first_lines}'
+
+
+def headings(cell: Any) -> list[tuple[int, str]]:
+    """The level and text of each heading in a Markdown cell."""
+    if cell["cell_type"] != "markdown":
+        return []
+    prose = re.sub(r"(?ms)^```.*?^```", "", cell["source"])
+    return [(len(marks), text.strip()) for marks, text in re.findall(r"(?m)^(#{1,6}) +(.+)", prose)]
+
+
+def sections(cells: Iterable[Any]) -> list[str]:
+    """For each cell, the second-level heading that it stands under."""
+    current, found = "Start", []
+    for cell in cells:
+        current = next((text for level, text in reversed(headings(cell)) if level == 2), current)
+        found.append(current)
+    return found
+
+
+def marks(cells: Iterable[Any]) -> dict[str, Any]:
+    """What the cells' outputs told the renderer."""
+    outputs = [output for cell in cells for output in cell.get("outputs", [])]
+    return {k: v for o in outputs for k, v in o.get("metadata", {}).get(MARK, {}).items()}
+
+
+def first_failure(cells: list[Any]) -> Failure | None:
+    """Trusts execution counts, since papermill may mark cells that never ran as completed."""
+    for cell, section in zip(cells, sections(cells)):
+        if cell["cell_type"] != "code" or not cell["source"].strip():
+            continue
+        for output in cell["outputs"]:
+            if output["output_type"] == "error":
+                return Failure(section, output["ename"], output["evalue"])
+        if cell["execution_count"] is None:
+            return Failure(section, "NotRun", "a cell was never executed")
+    return None

@@ -1,0 +1,152 @@
+"""From a command line to checked jobs. Nothing runs until every job has passed."""
+
+import hashlib
+import itertools
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from casebook import inputs, parameters, provenance
+from casebook.errors import InputError, check_limit
+from casebook.publish import catalog
+
+MAX_SWEEP = 1_000
+MAX_PARAMETER_FILE_BYTES = 1_000_000
+Pairs = Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Job:
+    case: catalog.Case
+    values: dict[str, Any]
+    provenance: provenance.Provenance
+
+    @property
+    def name(self) -> str:
+        """The run's folder: readable words, then a hash of its case, parameters and inputs."""
+        described = self.provenance
+        words = [self.case.name]
+        for name in sorted(described["changed"], key=lambda name: name not in described["inputs"]):
+            text = parameters.as_text(described["parameters"][name])
+            if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
+                words.insert(1, text)
+            else:
+                words.append(Path(text).stem if name in described["inputs"] else f"{name}-{text}")
+        slugs = [re.sub(r"[^a-z0-9]+", "-", word.lower()).strip("-")[:24] for word in words[:3]]
+        identity = _digest([self.case.name, described["parameters"], described["inputs"]])
+        return "-".join([*(slug.strip("-") for slug in slugs if slug), identity[:8]])
+
+    @property
+    def key(self) -> str:
+        """Changes with anything that could change the run's files."""
+        cells = [(c["cell_type"], c["source"], catalog.tags(c)) for c in self.case.cells]
+        return _digest([self.provenance, cells, _library_digest(catalog.PACKAGE)])
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+@cache
+def _library_digest(package: Path) -> str:
+    files = [path.relative_to(package) for path in sorted(package.rglob("*")) if path.is_file()]
+    kept = [path for path in files if not {"__pycache__", "bundled"} & set(path.parts)]
+    return _digest([(path.as_posix(), inputs.checksum(package / path)) for path in kept])
+
+
+def plan(
+    targets: Sequence[str] = (), files: Sequence[Path] = (), pairs: Pairs = (), sweeps: Pairs = ()
+) -> list[Job]:
+    """Later settings win: the target's own file, then `-f` files, `-p` pairs and sweeps."""
+    settings: dict[str, Any] = {}
+    for file in files:
+        settings |= read_parameter_file(file)
+    settings |= dict(pairs)
+    axes = {name: sweep_values(text) for name, text in sweeps}
+    combinations = list(itertools.islice(itertools.product(*axes.values()), 10 * MAX_SWEEP))
+    check_limit(len(combinations), MAX_SWEEP, "runs in a sweep")
+
+    if not targets:
+        named = [name for name in catalog.cases() if files and files[0].stem.startswith(name)]
+        targets = [catalog.case_of(files[0]).name] if named else list(catalog.cases())
+    jobs = {}
+    for case, own in map(_target, targets):
+        for combination in combinations:
+            given = own | settings | dict(zip(axes, combination))
+            if given.get("output_dir") not in (None, *parameters.NOTHING):
+                raise InputError("casebook run sets output_dir itself. Use --out.")
+            try:
+                values = parameters.resolve(case.declared, given)
+                job = Job(case, values, provenance.describe(case.name, case.declared, values))
+            except InputError as error:
+                raise InputError(f"{case.name}: {error}") from None
+            jobs[job.name] = job
+    return list(jobs.values())
+
+
+def _target(text: str) -> tuple[catalog.Case, dict[str, Any]]:
+    """A case's name, a variant's name such as `scotty-quick`, or a parameter file's path."""
+    known = catalog.parameter_files()
+    if text.lower().endswith((".yaml", ".yml")):
+        path = Path(text).expanduser()
+        if not path.exists() and path.parent.name == "params":
+            path = known.get(path.stem, path)  # the manual's paths work outside a checkout too
+        return catalog.case_of(path), read_parameter_file(path)
+    if text in known:
+        return catalog.case_of(known[text]), read_parameter_file(known[text])
+    return catalog.case_named(text), {}
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Leaves `010`, `no` and `12:30` as text, for the declared type to settle."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(None, None, f"{key.value} is set twice", key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def read_parameter_file(path: Path) -> dict[str, Any]:
+    name = inputs.shown(path)
+    try:
+        check_limit(path.stat().st_size, MAX_PARAMETER_FILE_BYTES, f"bytes in {name}")
+        raw = path.read_bytes()
+        text = raw.decode(inputs.encoding_of(raw, name))
+        settings = yaml.load(text.expandtabs(2).replace("\xa0", " "), _TextLoader) or {}
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error.strerror}.") from None
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise InputError(f"{name}, line {line}: {error.problem}.") from None
+    except yaml.YAMLError:
+        raise InputError(f"{name} is not a YAML file.") from None
+    if not isinstance(settings, dict):
+        raise InputError(f"{name} must hold lines of the form `name: value`.")
+    return settings
+
+
+def sweep_values(text: str) -> list[str]:
+    """`a,b,c`, or `FIRST..LAST` for dates a week apart, or `FIRST..LAST/DAYS`."""
+    span = re.fullmatch(r"(\d{4}-[\d-]+)\.\.([\d-]*)(?:/(.*))?", text.strip())
+    if not span:
+        values = parameters.Parameter("--each", "list[str]", [], "").convert(text)
+        if not (values and all(values)):
+            raise InputError(f"--each {text!r} has an empty value.")
+        return values
+    first, last = map(parameters.Parameter("--each", "Day", None, "").convert, span.group(1, 2))
+    step = parameters.Parameter("--each step", "Count", 7, "").convert(span[3] or 7)
+    if last < first:
+        raise InputError(f"--each {text}: the last date comes before the first.")
+    offsets = range(0, (last - first).days + 1, step)
+    check_limit(len(offsets), MAX_SWEEP, "runs in a sweep")
+    return [str(first + timedelta(offset)) for offset in offsets]

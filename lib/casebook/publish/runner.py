@@ -1,0 +1,163 @@
+"""Takes each job from "is it current?" through execution and rendering to its folder."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from enum import Enum
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from filelock import Timeout
+
+from casebook import inputs, parameters
+from casebook.errors import InputError
+from casebook.publish import index, outline, pdf
+from casebook.publish.plan import Job
+from casebook.publish.store import Store, read_run
+
+if TYPE_CHECKING:
+    from casebook.publish.execute import Execution
+
+BYTES_PER_JOB = 2 * 2**30
+_IMPORTING = threading.Lock()  # threads that import the same packages at once can deadlock
+
+
+class State(Enum):
+    DONE = "done"
+    CURRENT = "unchanged, skipped"
+    REFUSED = "refused"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    state: State
+    message: str
+    path: Path | None = None
+
+
+def default_jobs() -> int:
+    import psutil
+
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, min(cores or 1, psutil.virtual_memory().available // BYTES_PER_JOB))
+
+
+class Task:
+    """One job on its way. `run` never raises, so that one failure does not stop the others."""
+
+    def __init__(self, job: Job, store: Store, force: bool, browser: str | None) -> None:
+        self.job, self.store, self.force, self.browser = job, store, force, browser
+        self.name = job.name
+        self._stage = ""
+        self._execution: Execution | None = None
+        self._stopped = threading.Event()
+
+    def status(self) -> tuple[str, str, float]:
+        execution = self._execution
+        return execution.status() if execution else (self._stage, "", 0.0)
+
+    def stop(self) -> None:
+        self._stopped.set()
+        if execution := self._execution:
+            execution.stop()
+
+    def run(self) -> Outcome:
+        lock = self.store.lock(self.name)
+        try:
+            while not self._stopped.is_set():
+                try:
+                    with lock.acquire(timeout=0.2):
+                        return self._run_locked()
+                except Timeout:
+                    self._stage = "Waiting for the same run in another process"
+            return Outcome(State.FAILED, "interrupted")
+        except InputError as error:
+            return Outcome(State.REFUSED, str(error))
+        except Exception as error:
+            cause = outline.Failure(self._stage or "Start", type(error).__name__, str(error))
+            return Outcome(State.FAILED, str(cause))
+
+    def _run_locked(self) -> Outcome:
+        store, folder = self.store, self.store.out / self.name
+        store.tidy(self.name)
+        current = store.is_current(self.name, self.job.key) and not self.force
+        if not current or (self.browser and "report.pdf" not in read_run(folder)["files"]):
+            with store.workspace(self.name) as work:
+                built = work / "run"
+                record = store.copy_of(self.name, built) if current else self._build(work, built)
+                if isinstance(record, Outcome):
+                    return record
+                if self.browser:
+                    self._stage = "Printing"
+                    pdf.print_report(self.browser, built / "report.html", work, self._stopped)
+                if self._stopped.is_set():
+                    return Outcome(State.FAILED, "interrupted")
+                self._stage = "Storing"
+                store.commit(self.name, built, record)
+            store.forget_failure(self.name)
+            index.rebuild(store)
+        state = State.CURRENT if current else State.DONE
+        return Outcome(state, read_run(folder)["headline"], folder / "report.html")
+
+    def _build(self, work: Path, built: Path) -> dict[str, Any] | Outcome:
+        self._stage = "Start"
+        with _IMPORTING:
+            import nbformat
+
+            from casebook.publish.execute import Execution
+
+        job, started, clock = self.job, datetime.now(UTC), time.perf_counter()
+        values = {name: parameters.plain(value) for name, value in job.values.items()}
+        values |= {name: os.path.expanduser(values[name]) for name in job.provenance["inputs"]}
+        values = {name: v for name, v in values.items() if v != job.case.declared[name].default}
+        if "output_dir" in job.case.declared:
+            values["output_dir"] = str(built)
+        execution = Execution(job.case.source, values, work, self.store.sockets(self.name))
+        self._execution = execution
+        if self._stopped.is_set():
+            execution.stop()
+        failure = execution.run()
+        self._execution, self._stage = None, "Rendering"
+        notebook = execution.notebook
+        if self._stopped.is_set():
+            return Outcome(State.FAILED, "interrupted")
+        if failure and failure.kind == InputError.__name__:
+            return Outcome(State.REFUSED, failure.message)
+        if failure:
+            try:
+                kept = self.store.keep_failure(self.name, nbformat.writes(notebook))
+            except OSError:
+                return Outcome(State.FAILED, str(failure))  # a full disk must not hide the cause
+            return Outcome(State.FAILED, str(failure), kept)
+        for name, before in job.provenance["inputs"].items():
+            if inputs.fingerprint(job.provenance["parameters"][name]) != before:
+                return Outcome(
+                    State.FAILED, f"the file in {name} changed during the run; run again"
+                )
+
+        with _IMPORTING:
+            from casebook.publish import render
+
+        notebook.metadata.casebook = {"provenance": job.provenance}
+        (built / ".written.json").unlink(missing_ok=True)  # run.json takes over its job
+        nbformat.write(notebook, built / "notebook.ipynb")
+        page, resources = render.ReportExporter().from_notebook_node(notebook)
+        (built / "report.html").write_text(page, "utf-8")
+        if picture := resources["picture"]:
+            (built / picture.file_name).write_bytes(picture.content)
+        summary = outline.marks(notebook.cells).get("summary", {})
+        return {
+            **job.provenance,
+            "key": job.key,
+            "title": summary.get("title") or job.case.title,
+            "headline": summary.get("headline") or job.case.title,
+            "day": summary.get("day"),
+            "picture": picture and {"file": picture.file_name, "alt": picture.alt},
+            "started": started.isoformat(timespec="seconds"),
+            "seconds": round(time.perf_counter() - clock, 1),
+        }

@@ -1,0 +1,150 @@
+"""The two ends of a notebook: `start` checks its parameters, `Run.finish` writes its results."""
+
+from __future__ import annotations
+
+import ast
+import base64
+import gzip
+import hashlib
+import json
+import os
+import random
+import re
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from IPython.display import display
+
+from casebook import inputs, parameters, provenance
+from casebook.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+LEDGER = ".written.json"
+PLAIN_DOWNLOAD_BYTES, PACKED_DOWNLOAD_BYTES = 600_000, 1_000_000  # keep a report under 3 MB
+FORMULA = re.compile(r"\s*[=@]|[\t\r]|\s*[+-](?!\d+(\.\d+)?$)")
+
+
+def start(case: str, namespace: dict[str, Any]) -> Run:
+    """Check and convert the notebook's parameters in place. Call it before the heavy imports.
+
+    Libraries get one thread, or the notebook's `threads` parameter. The count changes the last
+    digits of a result, so it must not follow the job count; and small models are fastest on one.
+    """
+    declared, injected = _find_parameters(namespace["In"])
+    given = {name: namespace[name] for name in [*declared, *injected]}
+    values = parameters.resolve(declared, given)
+    namespace.update(values)
+    random.seed(values.get("seed"))
+
+    threads = min(values.get("threads", 1), os.cpu_count() or 1)
+    os.environ.update(
+        OMP_NUM_THREADS="1",
+        OPENBLAS_NUM_THREADS="1",
+        TF_NUM_INTRAOP_THREADS=str(threads),
+        TF_NUM_INTEROP_THREADS=str(threads),
+        TF_CPP_MIN_LOG_LEVEL="3",
+        KERAS_BACKEND="tensorflow",
+    )
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # convolutions gain a third on AMD too
+
+    folder = values.get("output_dir") or f"reports/runs/{case}-{datetime.now():%Y%m%d-%H%M%S-%f}"
+    run = Run(Path(folder).expanduser())
+    try:
+        run.folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=run.folder).close()
+    except OSError as error:
+        raise InputError(f"Cannot write to {inputs.shown(folder)}: {error.strerror}.") from None
+    run.refuse_to_replace(["metrics.json"])
+    described = provenance.describe(case, declared, values)
+    _tell(f"Results go to {inputs.shown(run.folder)}", provenance=described)
+    return run
+
+
+def _find_parameters(history: list[str]) -> tuple[dict[str, parameters.Parameter], list[str]]:
+    """The latest parameters cell that the kernel ran, and the names papermill injected after it."""
+    for position in reversed(range(len(history) - 1)):
+        if re.search(r"^output_dir\s*:", history[position], re.MULTILINE):
+            following = history[position + 1]
+            assignments = ast.parse(following).body if following.startswith("# Parameters") else []
+            names = [ast.unparse(a.targets[0]) for a in assignments if isinstance(a, ast.Assign)]
+            injected = [name for name in names if not name.startswith("PAPERMILL_")]
+            if unusable := [name for name in injected if not name.isidentifier()]:
+                raise InputError(f"Unknown parameter {unusable[0]!r}.")
+            return parameters.declared_in(history[position]), injected
+    raise InputError("Run the parameters cell first. It must declare `output_dir: str | None`.")
+
+
+def _tell(text: str, **facts: Any) -> None:
+    display({"text/plain": text}, raw=True, metadata={provenance.MARK: facts})
+
+
+@dataclass
+class Run:
+    """Collects results, and writes them together at the end, so a failure leaves no mixture."""
+
+    folder: Path
+    files: dict[str, bytes] = field(default_factory=dict)
+    downloads: dict[str, str] = field(default_factory=dict)
+
+    def save_table(self, name: str, table: pd.DataFrame, download: bool = False) -> None:
+        """Save a CSV in which text stays text. With `download`, the page offers it too."""
+        safe = table.rename(columns=_defuse)
+        for column in safe.select_dtypes(exclude=["number", "bool"]):
+            safe[column] = safe[column].map({v: _defuse(v) for v in safe[column].unique()})
+        content = self.files[name] = safe.to_csv(index=False, lineterminator="\n").encode()
+        if download and len(content) > PLAIN_DOWNLOAD_BYTES:
+            name, content = f"{name}.gz", gzip.compress(content, 6, mtime=0)
+        if download and len(content) <= PACKED_DOWNLOAD_BYTES:
+            self.downloads[name] = base64.b64encode(content).decode()
+
+    def save_model(self, name: str, model: Any) -> None:
+        with tempfile.TemporaryDirectory() as scratch:
+            model.save(Path(scratch, name))
+            self.files[name] = Path(scratch, name).read_bytes()
+
+    def finish(
+        self, headline: str, title: str | None = None, day: date | None = None, **metrics: Any
+    ) -> None:
+        """Write everything. `metrics` becomes metrics.json; `day` places the run in a sweep."""
+        # Through text, to round away noise and to turn NaN into null.
+        text = json.dumps(metrics, default=lambda value: value.tolist())
+        tidy = json.loads(text, parse_float=lambda x: round(float(x), 6), parse_constant=_null)
+        self.files["metrics.json"] = json.dumps(tidy, indent=2, ensure_ascii=False).encode() + b"\n"
+        ledger = self.refuse_to_replace(list(self.files))
+        with tempfile.TemporaryDirectory(dir=self.folder, prefix=".writing-") as scratch:
+            ledger |= {name: hashlib.sha256(data).hexdigest() for name, data in self.files.items()}
+            staged = self.files | {LEDGER: json.dumps(ledger).encode()}
+            for name, content in staged.items():
+                Path(scratch, name).write_bytes(content)
+            for name in staged:
+                Path(scratch, name).replace(self.folder / name)
+        summary = {"headline": headline, "title": title, "day": parameters.plain(day)}
+        _tell(headline, summary=summary, downloads=self.downloads)
+
+    def refuse_to_replace(self, names: list[str]) -> dict[str, str]:
+        """Stop if a name is taken by a file that is not ours. Returns our files' checksums."""
+        ledger: dict[str, str] = {}
+        with suppress(FileNotFoundError):
+            ledger = json.loads((self.folder / LEDGER).read_bytes())
+        for name in names:
+            path = self.folder / name
+            if path.exists() and not (path.is_file() and inputs.checksum(path) == ledger.get(name)):
+                raise InputError(
+                    f"{inputs.shown(path)} exists, and no notebook wrote it in its present form. "
+                    "Choose another output_dir."
+                )
+        return ledger
+
+
+def _null(_: str) -> None:
+    return None
+
+
+def _defuse(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value

@@ -1,0 +1,2 @@
+# The default run, on simulated data. `casebook list scotty` shows what else can be set.
+seed: 182
