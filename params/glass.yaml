@@ -1,2 +1,2 @@
-# The default run, on the bundled table. `casebook list glass` shows what else can be set.
-seed: 0
+# The default run, on the bundled table. `casebook list glass` shows what can be set.
+# predict: new-fragments.csv

@@ -1,2 +1,3 @@
-# The default run, on simulated data. `casebook list scotty` shows what else can be set.
-seed: 182
+# The default run, on simulated data. `casebook list scotty` shows what can be set.
+# data: logs/*.csv
+# timezone: Europe/Istanbul

@@ -1,5 +1,6 @@
 """From a parameter's text to files: where they are, their checksums, their encoding."""
 
+import codecs
 import glob
 import hashlib
 import os
@@ -15,8 +16,9 @@ CREDITS = {
     "mnist": "MNIST, by Yann LeCun, Corinna Cortes and Christopher Burges (CC BY-SA 3.0)",
 }
 MAX_FILES = 50_000
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1254", "cp1250", "cp1251", "cp1253", "cp1255"]
-ENCODINGS += ["cp1256", "cp1257", "cp932", "gb18030", "cp949", "utf_16_le", "utf_16_be"]
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
+ENCODINGS += ["cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"]
+ENCODINGS += ["cp932", "gb18030", "cp949"]
 
 
 def locate(source: str | Path) -> list[Path]:
@@ -69,21 +71,17 @@ def fingerprint(source: str) -> str:
 
 def shown(path: str | Path) -> str:
     """A path that still works from the working folder, but names no home directory."""
-    expanded = Path(os.path.expanduser(path))
-    here, home = Path.cwd(), Path.home()
-    if expanded.is_relative_to(here) and (
-        here.is_relative_to(home) or not home.is_relative_to(here)
-    ):
-        return str(expanded.relative_to(here))
-    if expanded.is_relative_to(home) and home != home.parent:
-        return str("~" / expanded.relative_to(home))
-    return str(expanded)
+    given = Path(os.path.expanduser(path))
+    whole, here, home = Path(os.path.abspath(given)), Path.cwd(), Path.home()
+    is_personal = whole.is_relative_to(home) and home != home.parent
+    if whole.is_relative_to(here) and (here.is_relative_to(home) or not is_personal):
+        return str(whole.relative_to(here))
+    return str("~" / whole.relative_to(home) if is_personal else given)
 
 
 def encoding_of(sample: bytes, name: str) -> str:
-    from charset_normalizer import from_bytes
+    import chardet  # right far more often than charset-normalizer on a few place names
 
-    match = from_bytes(sample, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
-    if match is None:
-        raise InputError(f"{name} is not a text file in a known encoding.")
-    return match.encoding
+    if not (encoding := chardet.detect(sample, include_encodings=ENCODINGS)["encoding"]):
+        raise InputError(f"{name} is not a text file.")
+    return codecs.lookup(encoding).name

@@ -16,7 +16,7 @@ MARK = "casebook"
 LIBRARIES = [
     *("casebook", "tensorflow", "tensorflow-cpu", "keras", "keras-tuner", "scikit-learn"),
     *("imbalanced-learn", "numpy", "scipy", "pandas", "duckdb", "matplotlib", "seaborn"),
-    *("pillow", "scikit-image", "python-calamine", "charset-normalizer", "papermill", "nbconvert"),
+    *("pillow", "scikit-image", "python-calamine", "chardet", "papermill", "nbconvert"),
 ]
 
 

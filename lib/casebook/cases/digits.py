@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 from scipy import ndimage
+from scipy.signal import find_peaks
 from skimage.filters import threshold_otsu
 from skimage.morphology import disk, skeletonize
 
@@ -15,6 +16,7 @@ from casebook.read.pictures import read_pictures
 
 SIDE, BOX = 28, 20
 CODE_LENGTH = 5
+SMALL = 48  # a picture with fewer pixels a side has no room for shadows
 MIN_CONTRAST = 12  # grey levels between ink and paper
 STROKE_WIDTH = 2.4  # pixels of the 20-pixel box; thinner strokes are thickened to MNIST's usual
 
@@ -32,30 +34,45 @@ def are_digits(found: ImageSet) -> bool:
     return bool(np.mean([np.corrcoef(a.ravel(), b.ravel())[0, 1] for a, b in means]) > 0.75)
 
 
-def _is_dark_on_light(grey: np.ndarray) -> bool:
-    """Ink is the rarer extreme; where both are common, the border is taken for paper."""
-    low, middle, high = np.percentile(grey, [0.1, 50, 99.9])
+def _light_on_dark(grey: np.ndarray) -> np.ndarray:
+    """For an evenly lit picture: paper is the shade of its corners, edges and bulk."""
     border = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
-    paper = (middle + np.median(border)) / 2
-    return bool(paper - low > high - paper)
+    paper = np.mean([grey.mean(), border.mean(), grey[[0, 0, -1, -1], [0, -1, 0, -1]].mean()])
+    return 255.0 - grey if paper > np.percentile(grey, [0.1, 99.9]).mean() else grey
 
 
 def _ink(grey: np.ndarray) -> np.ndarray:
     """How far each pixel stands out from the paper around it, whatever the lighting."""
-    if max(grey.shape) < 48:  # too small to hold shadows or a grid
-        light = -grey if _is_dark_on_light(grey) else grey
-        return np.maximum(light - np.percentile(light, 25), 0)
+    light = _light_on_dark(grey)
+    paper = np.percentile(light, 25)
+    is_scan = paper < 25 and light.max() > 200  # pure white or black paper needs no evening out
+    ink = light - paper if is_scan or max(grey.shape) < SMALL else _ink_in_photo(grey)
+    return np.maximum(ink - _ruling(np.maximum(ink, 0)), 0)
+
+
+def _ink_in_photo(grey: np.ndarray) -> np.ndarray:
+    # A shadow or a table's edge can outweigh the ink, so polarity is judged on local detail.
+    coarse = _resized(grey, (48, 48))
+    detail = coarse - ndimage.median_filter(coarse, 15, mode="nearest")
+    is_dark = (detail**3 * np.outer(*[np.hanning(48)] * 2)).sum() < 0
     smooth = ndimage.gaussian_filter(grey, max(grey.shape) / 400)
-    # A shadow can outweigh the ink, so polarity is judged against the local shade.
-    shade = ndimage.median_filter(_resized(smooth, (16, 16)), 11, mode="nearest")
-    light = -smooth if _is_dark_on_light(smooth - _resized(shade, grey.shape)) else smooth
-    ink = ndimage.white_tophat(light, size=max(grey.shape) // 3)
-    for axis in (0, 1):
-        # Ruled lines cross the whole picture, and so does a closely cropped 1; but they repeat.
-        lines = np.percentile(ink, 20, axis, keepdims=True)
-        if ndimage.label(lines > (np.median(lines) + lines.max()) / 2)[1] > 2:
-            ink = ink - lines
-    return np.maximum(ink - np.percentile(ink, 40), 0)
+    reach = max(grey.shape) // 8  # padded, or one side of a slope would look like ink
+    remove_strokes = ndimage.grey_closing if is_dark else ndimage.grey_opening
+    paper = remove_strokes(np.pad(smooth, reach, "edge"), 2 * reach + 1)[reach:-reach, reach:-reach]
+    ink = np.abs(smooth - paper)
+    if is_dark:  # ink in a shadow stands out less
+        ink *= np.minimum(2, np.median(paper) / np.maximum(paper, 1))
+    return ink - np.percentile(ink, 40)
+
+
+def _ruling(ink: np.ndarray) -> float:
+    """How dark the paper's printed lines are. Unlike a digit, they keep crossing opposite edges."""
+    darkest = 0.0
+    for edges in (ink[[1, -2]], ink.T[[1, -2]]) if min(ink.shape) > 3 else ():
+        peaks = [find_peaks(edge, prominence=max(5, edge.max() / 3))[0] for edge in edges]
+        if min(map(len, peaks)) >= 3:
+            darkest = max(darkest, *(np.percentile(e[at], 90) for e, at in zip(edges, peaks)))
+    return 1.1 * darkest
 
 
 def _resized(image: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
@@ -66,9 +83,11 @@ def _resized(image: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 
 def _strokes(ink: np.ndarray) -> np.ndarray | None:
     """The digit alone, cropped, from 0 to 1. None where nothing is written."""
+    if ink.max() < MIN_CONTRAST:
+        return None
     strength = np.percentile(ink[ink >= ink.max() / 2], 75)
     grain = np.median(np.abs(np.diff(ink)))
-    if strength < max(MIN_CONTRAST, 12 * grain if max(ink.shape) >= 48 else 0):
+    if strength < max(MIN_CONTRAST, 12 * grain if max(ink.shape) >= SMALL else 0):
         return None
     marks = ink > max(0.35 * strength, threshold_otsu(ink))
     # Pieces this close belong together: a broken stroke, or the bar of a 5.
@@ -80,13 +99,13 @@ def _strokes(ink: np.ndarray) -> np.ndarray | None:
     main = spans[weights.argmax()]
     size = np.ptp(main, axis=1).max()
     gap = np.maximum(spans[..., 0] - main[:, 1], main[:, 0] - spans[..., 1]).max(1)
-    at_edge = ((spans[..., 0] == 0) | (spans[..., 1] == ink.shape)).any(1) & (max(ink.shape) >= 48)
+    at_edge = ((spans[..., 0] == 0) | (spans[..., 1] == ink.shape)).any(1) & (
+        max(ink.shape) >= SMALL
+    )
     belongs = (weights > 0.06 * weights.max()) & (gap < 0.5 * size) & ~at_edge
     kept = np.isin(parts, np.flatnonzero(belongs | (weights == weights.max())) + 1)
     box = ndimage.find_objects(kept.astype(int))[0]
-    is_speck = max(kept[box].shape) < max(4, max(ink.shape) / 25)
-    is_grid = min(np.divide(kept[box].shape, ink.shape)) > 0.97 and ndimage.label(~kept)[1] > 8
-    if is_speck or is_grid:
+    if max(kept[box].shape) < max(4, max(ink.shape) / 25):  # a speck
         return None
     shades = np.clip((ink / strength - 0.15) / 0.75, 0, 1) * ndimage.maximum_filter(kept, 3)
     return shades[box].astype(np.float32)
@@ -116,8 +135,7 @@ def prepare(grey: np.ndarray) -> np.ndarray | None:
 
 def _fit_to(grey: np.ndarray, shape: tuple[int, ...]) -> np.ndarray | None:
     """For images other than digits: light on dark, at the training images' size."""
-    light = 255.0 - grey if _is_dark_on_light(grey) else grey
-    small = _resized(np.asarray(light, np.float32), shape)
+    small = _resized(_light_on_dark(grey.astype(np.float32)), shape)
     return (small - small.min()) / np.ptp(small) if np.ptp(small) >= MIN_CONTRAST else None
 
 
@@ -129,7 +147,7 @@ class NewPictures:
 
     @property
     def blank(self) -> np.ndarray:
-        return ~self.seen.any((1, 2))
+        return self.seen.max(axis=(1, 2)) == 0
 
     def table(self, probabilities: np.ndarray, classes: list[str]) -> pd.DataFrame:
         """The rows of predictions.csv. A blank picture gets no answer."""
@@ -142,7 +160,9 @@ class NewPictures:
         return table
 
 
-def new_pictures(source: str, shape: tuple[int, ...], digits: bool, shown: int = 24) -> NewPictures:
+def new_pictures(
+    source: str, shape: tuple[int, ...] = (SIDE, SIDE), digits: bool = True, shown: int = 24
+) -> NewPictures:
     sources: list[str] = []
     originals: list[np.ndarray] = []
     seen = []

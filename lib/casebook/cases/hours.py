@@ -1,4 +1,4 @@
-"""From counts to the hourly grid: which area-hours were short, which were not, which are unknown."""
+"""From counts to the hourly grid: which area-hours were short, and which are unknown."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -44,11 +44,10 @@ def hourly_grid(
     is_unserved = counts["status"].isin([s for s in counts["status"].unique() if key(s) in words])
     counts["unserved"] = counts["requests"].where(is_unserved, 0)
     found = counts["status"].unique()
-    if not log.is_hourly and (
-        absent := [w for w in unserved if key(w) not in map(key, found)] or not words
-    ):
+    absent = [word for word in unserved if key(word) not in map(key, found)]
+    if not log.is_hourly and (absent or not words):
         raise InputError(
-            f"unserved {listing(absent if words else [])} matches no status. The log has {listing(found)}."
+            f"unserved {listing(absent)} matches no status. The log has {listing(found)}."
         )
     past = counts[counts["day"] <= pd.Timestamp(as_of)]
     chosen = _chosen_areas(past["area"].unique().tolist(), areas)

@@ -33,9 +33,7 @@ def riskiest_stretches(forecast: pd.DataFrame, most: int = 8) -> pd.DataFrame:
         np.argsort(-runs["risk"] * runs["hours"] / (runs["hours"] + 0.3), kind="stable")
     ]
     turn = runs.groupby("area", observed=True).cumcount()
-    runs = (
-        runs.iloc[np.argsort(turn, kind="stable")].head(most).sort_values("risk", ascending=False)
-    )
+    runs = runs.iloc[np.argsort(turn, kind="stable")].head(most)
     long_horizon = forecast["day"].nunique() > 7
     names = [
         f"{run.day:%A}{f' {run.day.day} {run.day:%b}' * long_horizon} "

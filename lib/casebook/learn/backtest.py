@@ -45,8 +45,8 @@ def days_before(hours: pd.DataFrame, start: pd.Timestamp, days: int) -> pd.DataF
 
 def advantage(forecasts: pd.DataFrame, model: str, over: str, confidence: float) -> bool:
     """Whether a model's Brier score beats another's, day by day, by a one-sided paired t-test."""
-    errors = forecasts[[over, model]].sub(forecasts["short"], axis=0) ** 2
-    gains = (errors[over] - errors[model]).groupby(forecasts["day"]).mean()
+    rival, own = ((forecasts[name] - forecasts["short"]) ** 2 for name in (over, model))
+    gains = (rival - own).groupby(forecasts["day"]).mean()
     return len(gains) > 2 and bool(
         gains.mean() > stats.t.ppf(confidence, len(gains) - 1) * gains.sem()
     )

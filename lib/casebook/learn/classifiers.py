@@ -81,7 +81,7 @@ class SoftSVC(LinearSVC):
 
 
 def unlike_any_seen(known: pd.DataFrame, new: pd.DataFrame) -> np.ndarray:
-    """Rows further from the known ones than 99% of those are from each other, or in a new category."""
+    """Rows in a new category, or further from any known row than 99% of known rows are."""
     space = make_pipeline(encoder(known), StandardScaler()).fit(known)
     points = space.transform(known)
     neighbours = NearestNeighbors(n_neighbors=2).fit(points)

@@ -31,7 +31,7 @@ def pool(past: pd.DataFrame) -> pd.DataFrame:
 def shrunk(
     cells: pd.DataFrame, hours: pd.DataFrame, by: list[str], towards: ArrayLike, strength: float
 ) -> np.ndarray:
-    """For each of `hours`, its group's weighted rate, after adding `strength` hours at `towards`."""
+    """The weighted rate of each hour's group, after adding `strength` hours at `towards`."""
     sums = cells[[*by, "weight"]].assign(short=cells["short"] * cells["weight"]).groupby(by).sum()
     found = hours[by].join(sums, on=by)[["weight", "short"]].fillna(0)
     rate = (found["short"] + strength * np.asarray(towards)) / (found["weight"] + strength)

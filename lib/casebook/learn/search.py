@@ -17,10 +17,8 @@ from casebook.learn.network import NetworkClassifier
 class TunedNetwork(ClassifierMixin, BaseEstimator):
     """`space` lists the choices for each of the network's settings, in the builder's order."""
 
-    def __init__(
-        self, network: NetworkClassifier, space: Mapping[str, Sequence[Any]], trials: int = 6
-    ) -> None:
-        self.network, self.space, self.trials = network, space, trials
+    def __init__(self, network: NetworkClassifier, space: Mapping[str, Sequence[Any]]) -> None:
+        self.network, self.space = network, space
 
     def _candidate(self, chosen: keras_tuner.HyperParameters) -> NetworkClassifier:
         return clone(self.network).set_params(settings=tuple(chosen[name] for name in self.space))
@@ -29,8 +27,8 @@ class TunedNetwork(ClassifierMixin, BaseEstimator):
         seed, candidate = self.network.seed, self._candidate
         train, check = next(ShuffleSplit(1, test_size=0.25, random_state=seed).split(x))
 
-        class Search(keras_tuner.RandomSearch):
-            def run_trial(self, trial: Any) -> float:  # the error to minimize
+        class Search(keras_tuner.GridSearch):
+            def run_trial(self, trial: Any, **_: Any) -> float:  # the error to minimize
                 model = candidate(trial.hyperparameters).fit(x[train], y[train])
                 return 1 - model.score(x[check], y[check])
 
@@ -39,7 +37,7 @@ class TunedNetwork(ClassifierMixin, BaseEstimator):
             choices.Choice(name, list(values))
         with tempfile.TemporaryDirectory() as scratch, contextlib.redirect_stdout(io.StringIO()):
             search = Search(
-                hyperparameters=choices, max_trials=self.trials, seed=seed + 1, directory=scratch
+                hyperparameters=choices, directory=scratch, max_consecutive_failed_trials=1
             )
             search.search(verbose=0)
             self.best_ = candidate(search.get_best_hyperparameters()[0]).fit(x, y)

@@ -44,16 +44,16 @@ def fit(
     if _needs_plain_fit(model, arguments):
         return model.fit(**arguments)
 
-    if class_weight:
-        labels = np.asarray(y).reshape(len(y), -1)
-        labels = labels.argmax(1) if labels.shape[1] > 1 else labels[:, 0].round().astype(int)
-        sample_weight = np.array([class_weight.get(label, 1.0) for label in labels])
     columns = [np.asarray(column) for column in (x, y, sample_weight) if column is not None]
     if validation_split and validation_data is None:
         cut = int(len(x) * (1 - validation_split))
         if not 0 < cut < len(x):
             raise ValueError(f"{len(x)} rows are too few for validation_split={validation_split}.")
         columns, validation_data = [c[:cut] for c in columns], [c[cut:] for c in columns]
+    if class_weight:
+        labels = columns[1].reshape(len(columns[1]), -1)
+        labels = labels.argmax(1) if labels.shape[1] > 1 else labels[:, 0].round().astype(int)
+        columns.append(np.array([float(class_weight.get(label, 1)) for label in labels]))
     training, validation = _tensors(columns), _tensors(validation_data or ())
     rows, batch_size = len(columns[0]), batch_size or 32
 
@@ -159,7 +159,7 @@ def _run_pass(
 
         total = tf.size(order)
         tf.while_loop(lambda start: start < total, one_batch, (0,), parallel_iterations=1)
-        scores = {}
+        scores: dict[str, tf.Tensor] = {}
         for metric in model.metrics:
             result = metric.result()
             scores |= result if isinstance(result, dict) else {metric.name: result}

@@ -51,7 +51,7 @@ def confusion_tables(
     cells = probabilities.argmax(-1) * classes + labels
     each = np.ones((1, len(labels))) if weights is None else weights
     tables = [sum(np.bincount(repeat, row, classes**2) for repeat in cells) for row in each]
-    stacked = np.reshape(tables, (-1, classes, classes)) / len(cells)
+    stacked = np.array(tables).reshape(-1, classes, classes) / len(cells)
     return stacked[0] if weights is None else stacked
 
 

@@ -1,5 +1,6 @@
 """Runs one notebook through papermill, in a kernel that nothing on the machine can redirect."""
 
+import logging
 import os
 import subprocess
 import sys
@@ -18,6 +19,8 @@ from papermill.parameterize import parameterize_notebook
 
 from casebook import progress
 from casebook.publish import outline
+
+logging.getLogger("papermill").disabled = True  # we name a failure ourselves, in one line
 
 
 class Execution:
@@ -95,10 +98,10 @@ class Execution:
             @property
             def kernel_spec(self) -> KernelSpec:
                 # -P: a stray random.py in the working folder must not break the kernel's start.
-                launch = [sys.executable, "-P", "-m", "ipykernel_launcher"]
+                launch = [sys.executable, "-P", "-m", "casebook.publish.kernel"]
                 return KernelSpec(argv=[*launch, "-f", "{connection_file}"], language="python")
 
-            async def start_kernel(self, **options: Any) -> None:
+            async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
                 self.connection_file = str(execution._sockets / "kernel.json")
                 if os.name == "posix":
                     self.transport, self.ip = "ipc", str(execution._sockets / "socket")

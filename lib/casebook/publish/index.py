@@ -39,7 +39,8 @@ class Entry:
         path = self.folder / (self.record.get("picture") or {}).get("file", "")
         if not path.is_file():
             return None
-        return f"data:{mimetypes.guess_type(path)[0]};base64,{base64.b64encode(path.read_bytes()).decode()}"
+        content = base64.b64encode(path.read_bytes()).decode()
+        return f"data:{mimetypes.guess_type(path)[0]};base64,{content}"
 
 
 def _charts(entries: list[Entry]) -> list[dict[str, Any]]:

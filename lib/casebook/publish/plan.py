@@ -37,8 +37,10 @@ class Job:
             text = parameters.as_text(described["parameters"][name])
             if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
                 words.insert(1, text)
-            else:
-                words.append(Path(text).stem if name in described["inputs"] else f"{name}-{text}")
+            elif name in described["inputs"]:
+                words.append(Path(text).stem)
+            elif len(name + text) < 20:
+                words.append(f"{name}-{text}")
         slugs = [re.sub(r"[^a-z0-9]+", "-", word.lower()).strip("-")[:24] for word in words[:3]]
         identity = _digest([self.case.name, described["parameters"], described["inputs"]])
         return "-".join([*(slug.strip("-") for slug in slugs if slug), identity[:8]])

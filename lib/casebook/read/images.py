@@ -107,7 +107,8 @@ def read_pixel_table(source: str | Path) -> tuple[np.ndarray, np.ndarray | None]
             f"{table.name} has {len(keys)} columns, not a label and a square of pixels."
         )
 
-    rows, labels = [], []
+    rows: list[np.ndarray] = []
+    labels: list[str] = []
     for line, cells in table.rows():
         check_limit((len(rows) + 1) * side**2, MAX_PIXELS, f"pixels in {table.name}")
         texts = [cells[at] for at in pixels]

@@ -167,7 +167,10 @@ def _count(
     requests = "count(*)"
     if by_id:
         unnamed = "id IS NULL OR id IN ('NA', 'null', 'NULL')"
-        requests = f"count(DISTINCT hash(id, seconds)) FILTER (NOT ({unnamed})) + count(*) FILTER ({unnamed})"
+        requests = (
+            f"count(DISTINCT hash(id, seconds)) FILTER (NOT ({unnamed})) + count(*) FILTER "
+            f"({unnamed})"
+        )
     connection.execute(f"""CREATE OR REPLACE TABLE counts AS
         SELECT {group}, count(*) AS rows, {requests} AS requests, min(file) <> max(file) AS shared
         FROM log GROUP BY ALL""")

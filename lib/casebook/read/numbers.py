@@ -8,7 +8,7 @@ import pandas as pd
 from casebook.errors import InputError
 from casebook.read.table import MISSING
 
-ORNAMENTS = r"^[$€£₺]|[%$€£₺]$|(?<=\d)[\s'’](?=\d{3}(?!\d))|^\s+|\s+$"
+ORNAMENTS = re.compile(r"\s*[$€£₺]\s*|\s*%$|(?<=\d)[\s'’](?=\d{3}(?!\d))")
 # Either a decimal mark or a thousands separator: 1,234 and 1.234.
 UNDECIDED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
@@ -22,8 +22,8 @@ SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
 
 
 def _bare(text: str) -> str:
-    bare = re.sub(ORNAMENTS, "", re.sub(ORNAMENTS, "", text.replace("−", "-")))
-    return re.sub(r"^-[$€£₺]|^\((?=.*\)$)", "-", bare).removesuffix(")")
+    bare = ORNAMENTS.sub("", text.replace("−", "-"))
+    return f"-{bare[1:-1]}" if bare.startswith("(") and bare.endswith(")") else bare
 
 
 def with_numbers(cells: pd.DataFrame, file: str, numeric: bool | None = None) -> pd.DataFrame:

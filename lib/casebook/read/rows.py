@@ -1,4 +1,4 @@
-"""The cells of any table file as text, with their line numbers: CSV, spreadsheets, ARFF, Parquet."""
+"""The cells of a CSV, spreadsheet, ARFF or Parquet file as text, with their line numbers."""
 
 import csv
 import gzip
@@ -88,7 +88,7 @@ def sniff(path: Path) -> Source:
         if start.startswith(b"PAR1"):
             return Source(path, "parquet")
         file.seek(0)
-        encoding = inputs.encoding_of(_telling_bytes(file), path.name) if start else "utf_8"
+        encoding = inputs.encoding_of(_telling_bytes(file), path.name) if start else "ascii"
     lines = list(itertools.islice((x for x in _lines(path, encoding) if x.strip()), SAMPLE_ROWS))
     if not lines:
         raise InputError(f"{path.name} is empty.")
@@ -118,7 +118,7 @@ def _telling_bytes(file: IO[bytes]) -> bytes:
 
 def _lines(path: Path, encoding: str) -> Iterator[str]:
     with opened(path) as file:
-        text = io.TextIOWrapper(file, "utf_8_sig" if encoding == "utf_8" else encoding)
+        text = io.TextIOWrapper(file, encoding)
         try:
             for line in iter(lambda: text.readline(MAX_LINE_BYTES), ""):
                 check_limit(len(line), MAX_LINE_BYTES - 1, f"characters in a line of {path.name}")
@@ -230,7 +230,8 @@ def _parquet_rows(path: Path) -> Iterator[Row]:
 
 
 def parquet_query(paths: list[Path]) -> str:
-    return f"SELECT COLUMNS(*)::VARCHAR FROM read_parquet({sql_paths(paths)}, hive_partitioning = false)"
+    reader = f"read_parquet({sql_paths(paths)}, hive_partitioning = false)"
+    return f"SELECT COLUMNS(*)::VARCHAR FROM {reader}"
 
 
 def sql_text(text: str) -> str:

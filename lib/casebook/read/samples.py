@@ -83,7 +83,7 @@ def _guess_target(cells: pd.DataFrame, dropped: list[str]) -> str:
     named = [name for name in candidates if key(name) in TARGET_NAMES]
     few = [name for name in candidates if cells[name].nunique() <= min(MAX_CLASSES, len(cells) / 4)]
     typed = [name for name in few if key(name).split()[-1] == "type" or name == candidates[0]]
-    if candidates[-1] in named or not named and (candidates[-1] in few or not typed):
+    if candidates[-1] in named or (not named and (candidates[-1] in few or not typed)):
         return candidates[-1]
     return named[0] if named else typed[-1]
 

@@ -64,7 +64,9 @@ def _reader(table: Table, careful: bool) -> str | None:
         return None
     if table.source.kind == "parquet":
         return f"read_parquet(<paths>, hive_partitioning = false) AS t({', '.join(names)})"
-    is_plain = dialect and dialect.encoding == "utf_8" and not dialect.is_arff
+    is_plain = (
+        dialect and dialect.encoding in ("ascii", "utf-8", "utf-8-sig") and not dialect.is_arff
+    )
     if not (dialect and is_plain) or dialect.delimiter == " " or table.cells_per_line != len(names):
         return None
     if table.first_line > 2 or _pads_quotes(table.source.path, dialect.quote):

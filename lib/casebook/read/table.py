@@ -65,7 +65,8 @@ class Table:
         if (position := self.find(wanted)) is None:
             has = f"It has {listing(self.columns, 20)}" if self.header else "It has no header"
             raise InputError(
-                f"{self.name} has no column {wanted!r}. {has}. Set {parameter} to a name or a number."
+                f"{self.name} has no column {wanted!r}. {has}. Set {parameter} to a name "
+                "or a number."
             )
         return position
 
@@ -147,7 +148,8 @@ def _find_top(
     top = [cells for _, cells in head[: len(head) // 2 + 1][:30]]
     for position, cells in enumerate(top):
         count, figures = sum(map(bool, cells)), sum(bool(FIGURE.fullmatch(c)) for c in cells)
-        is_full = count > filled / 2 and (count > 1 or filled == 1)
+        # A row of figures is never a title, so a short first row is named as ragged.
+        is_full = figures == count > 1 or (count > filled / 2 and (count > 1 or filled == 1))
         if not is_full or (cells[0].startswith("#") and len(cells) != width):
             continue
         below = [row for _, row in head[position + 1 :] if len(row) == width]
@@ -162,7 +164,7 @@ def _find_top(
             and _is_header(following, below[1:])
         ):
             continue
-        return position, not below or _is_header(cells, below)
+        return position, _is_header(cells, below) if below else figures < count / 2
     return 0, _is_header(head[0][1], body)
 
 
@@ -180,10 +182,9 @@ def _is_header(cells: list[str], below: list[list[str]]) -> bool:
             votes["words"].append(key(cell) not in map(key, set(present)))
     # Columns may be named by numbers: 0, 1, 2 as pandas writes them, or wavelengths.
     numbers = [int(cell) for cell in cells if cell.isdecimal()]
-    if len(numbers) > 2 and numbers == sorted(set(numbers)):
-        if numbers == list(range(sum(map(bool, cells)))) or (
-            votes["words"] and all(votes["words"])
-        ):
-            return True
+    is_rising = len(numbers) > 2 and numbers == sorted(set(numbers))
+    is_counting = numbers == list(range(sum(map(bool, cells))))
+    if is_rising and (is_counting or (votes["words"] and all(votes["words"]))):
+        return True
     cast = votes["figures"] + votes["words"]
     return not cast or sum(cast) >= len(cast) / 2

@@ -59,7 +59,8 @@ def stamp_query(rows: str, date_format: str | None) -> str:
         SELECT *,
             CASE WHEN iso IS NOT NULL THEN iso - CASE WHEN iso_offset IS NULL THEN 0 ELSE
                      (iso_offset[1] || '60')::INT * (60 * iso_offset[2:3]::INT
-                     + CASE WHEN length(iso_offset) > 3 THEN right(iso_offset, 2)::INT ELSE 0 END) END
+                     + CASE WHEN length(iso_offset) > 3 THEN right(iso_offset, 2)::INT ELSE 0 END)
+                     END
                  WHEN exact IS NOT NULL THEN exact
                  WHEN number BETWEEN 2e4 AND 8e4 THEN round((number - 25569) * 86400)::BIGINT
                  WHEN number BETWEEN 1e8 AND 4e9 THEN floor(number)::BIGINT
@@ -76,7 +77,8 @@ def stamp_query(rows: str, date_format: str | None) -> str:
             3600 * CASE lower(part.half) WHEN '' THEN part.hour::INT
                 WHEN 'a' THEN part.hour::INT % 12 ELSE part.hour::INT % 12 + 12 END
             + 60 * part.minute::INT
-            - (part.sign || '60')::INT * (60 * ('0' || part.hours)::INT + ('0' || part.minutes)::INT)
+            - (part.sign || '60')::INT
+                * (60 * ('0' || part.hours)::INT + ('0' || part.minutes)::INT)
             END AS clock
         FROM d
     )

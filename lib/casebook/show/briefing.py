@@ -57,10 +57,12 @@ class Briefing:
                 share=f", and at least {100 * min_share:g}% of all" * (min_share > 0),
             )
         say(
-            "We read {rows} from {origin}. The history covers {days}, in {zone} time: {hours:,} "
-            "known hours across {areas}. {rule} **{share:.0%} of them were insufficient.**",
+            "We read {rows} from {origin}{later}. The history covers {days}, in {zone} "
+            "time: {hours:,} "
+            "known hours across {areas}. {rule} **{share:.0%} of the hours were insufficient.**",
             rows=count(log.rows, "row" if log.is_hourly else self.request),
             origin=origin,
+            later=", and set aside those after the last day of history" * (len(grid.later) > 0),
             days=_days_of(history),
             zone=str(history["time"].dt.tz),
             hours=len(history),
@@ -107,7 +109,8 @@ class Briefing:
     def backtest(self, starts: Sequence[pd.Timestamp], asked: int) -> None:
         if not starts:
             say(
-                "A backtest needs a week to learn from and a week to test on. This history is shorter."
+                "A backtest needs a week to learn from and a week to test on. This "
+                "history is shorter."
             )
             return
         say(
@@ -162,7 +165,7 @@ class Briefing:
             say("No stretch of hours stands out in this forecast.")
             return
         caption = self._caption(
-            f"The riskiest stretches. Each {self.area}'s worst is picked first."
+            f"The riskiest stretches. Each {self.area}'s worst comes before any second."
         )
         table(
             stretches.set_axis(["Hours", "Average risk"], axis=1), caption, {"Average risk": ".0%"}
@@ -231,7 +234,7 @@ class Briefing:
         for name, outcome in outcomes.items():
             finding(
                 "**{name}, in the event,** was right in {o[accuracy]:.0%} of {o[hours]:,} known "
-                "hours (Brier score {o[brier]:.3f}).",
+                "hours.",
                 name=name,
                 o=outcome,
             )
@@ -265,7 +268,10 @@ class Briefing:
         mover = ""
         if len(moves) > 1 and moves.abs().max() >= NOTABLE_CHANGE:
             row = changes.loc[moves.abs().idxmax()]
-            mover = f" {row.name} moved most, from {row['The week before']:.0%} to {row['Last week']:.0%}."
+            mover = (
+                f" {row.name} moved most, from {row['The week before']:.0%} to "
+                f"{row['Last week']:.0%}."
+            )
         gap = expected - last
         finding(
             "**What changed:** {last:.0%} of hours ran short last week, against {before:.0%} the "
@@ -283,7 +289,10 @@ class Briefing:
     ) -> None:
         flags = ""
         if pd.notna(score["recall"]) and pd.notna(score["precision"]):
-            flags = f" It caught {score['recall']:.0%} of shortages, and {score['precision']:.0%} of its flags were right."
+            flags = (
+                f" It caught {score['recall']:.0%} of shortages, and {score['precision']:.0%} "
+                "of its flags were right."
+            )
         missed = [name for name, target in targets.items() if not score[name] >= target]
         finding(
             "**How often it is right:** {accuracy:.0%} of hours (95% interval {low:.0%} to "

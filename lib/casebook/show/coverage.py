@@ -3,6 +3,7 @@
 import calendar
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -91,7 +92,10 @@ class Charts:
         axes.set(xlabel="Predicted risk", ylabel="Hours", xlim=(0, 1))
         c.percent(axes.xaxis)
         c.legend_below(figure, *axes.get_legend_handles_labels())
-        caption = "Hours at or right of the line are flagged. Where the colours overlap, errors are unavoidable."
+        caption = (
+            "Hours at or right of the line are flagged. Where the colours overlap, errors "
+            "are unavoidable."
+        )
         self._emit(figure, title, caption)
 
     def quality(self, forecasts: pd.DataFrame) -> None:
@@ -117,7 +121,8 @@ class Charts:
             c.percent(axes.xaxis, axes.yaxis)
         caption = (
             "Left: on the dashed line, a risk of 70% comes true 70% of the time. Middle and right: "
-            "the dashed line is guessing, and higher is better. AUC is the share of the square under the curve."
+            "the dashed line is guessing, and higher is better. AUC is the share of the "
+            "square under the curve."
         )
         self._emit(
             figure,
@@ -139,7 +144,10 @@ class Charts:
         axes.set(xlabel="Threshold", ylabel="Score", xlim=(0, 1), ylim=(0, 1.02))
         c.percent(axes.xaxis, axes.yaxis)
         c.legend_below(figure, lines, [*map(str.capitalize, targets), "In use"], 5)
-        caption = "Each score at each fixed threshold, in hindsight. A line is thick where it meets its target."
+        caption = (
+            "Each score at each fixed threshold, in hindsight. A line is thick where it "
+            "meets its target."
+        )
         self._emit(figure, "What the threshold trades", caption)
 
     def risk_map(self, forecast: pd.DataFrame) -> None:
@@ -172,7 +180,7 @@ class Charts:
             f"Heat map. Average risk: {means}.",
         )
 
-    def _days_by_hours(self, forecast: pd.DataFrame) -> tuple[Figure, object]:
+    def _days_by_hours(self, forecast: pd.DataFrame) -> tuple[Figure, Any]:
         groups, days = forecast.groupby("area", observed=True), forecast["day"].nunique()
         figure, panels = c.canvas(
             max(3, 0.9 + len(groups) * (0.35 + 0.19 * days)),
@@ -205,7 +213,7 @@ class Charts:
         axes.set_xlabel("Time of day")
         return figure, mesh
 
-    def _areas_by_time(self, forecast: pd.DataFrame, areas: list[str]) -> tuple[Figure, object]:
+    def _areas_by_time(self, forecast: pd.DataFrame, areas: list[str]) -> tuple[Figure, Any]:
         risk = forecast[forecast["area"].isin(areas)].pivot(
             index="area", columns="time", values="probability"
         )
@@ -223,7 +231,7 @@ class Charts:
         axes.set_xticks(
             starts - 0.5, [f"{day:%a} {day.day}" for day in risk.columns[starts]], ha="left"
         )
-        axes.set_yticks(range(len(areas)), c.short(areas, 24), size=9)
+        axes.set_yticks(range(len(areas)), c.short(areas), size=9)
         axes.set_xlabel("Day, from midnight")
         return figure, mesh
 

@@ -49,7 +49,10 @@ def pair_plot(features: pd.DataFrame, labels: np.ndarray, classes: list[str]) ->
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     c.legend_below(figure, handles, classes[: len(handles)], 3)
-    caption = "Each panel runs from a feature's lowest value to its highest. The diagonal has a row for each class."
+    caption = (
+        "Each panel runs from a feature's lowest value to its highest. The diagonal has a "
+        "row for each class."
+    )
     caption += f" The first {size} of {features.shape[1]} numeric features." * (
         features.shape[1] > size
     )

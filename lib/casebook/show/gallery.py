@@ -47,7 +47,7 @@ def tiles(
                 size=9,
                 in_layout=False,
             )
-    limit = np.percentile(np.abs(stack), 99)
+    limit = np.percentile(np.abs(stack), 92)
     colouring = (
         {"cmap": "RdBu_r", "vmin": -limit, "vmax": limit}
         if signed
@@ -89,6 +89,9 @@ def sorting_trade_off(curve: pd.DataFrame, chosen: pd.Series, allowed: float) ->
     axes.set(xlabel="Letters sorted by machine", ylabel="Of those, sent wrong", xlim=(0, 1.02))
     c.percent(axes.xaxis, axes.yaxis)
     axes.legend(loc="upper left")
-    alt = f"At the cut-off, {chosen['sorted']:.1%} are sorted and {chosen['wrong']:.2%} of those go wrong."
+    alt = (
+        f"At the cut-off, {chosen['sorted']:.1%} are sorted and {chosen['wrong']:.2%} of "
+        "those go wrong."
+    )
     caption = "Measured on the test images. A lower cut-off sorts more letters and misdirects more."
     c.emit(figure, "Automation against error", caption, alt)

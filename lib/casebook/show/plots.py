@@ -28,7 +28,7 @@ def bar_chart(
 
 
 def training_curves(history: Any, title: str) -> None:
-    """Loss and accuracy by epoch, from the `History` that `fit` returns, or from several in turn."""
+    """Loss and accuracy by epoch, from the `History` that `fit` returns, or several in turn."""
     parts = history if isinstance(history, list) else [history]
     curves = pd.concat([pd.DataFrame(part.history, part.epoch) for part in parts])
     measures = [name for name in ("loss", "accuracy") if name in curves]
@@ -74,7 +74,7 @@ def matrix(axes: Axes, shades: pd.DataFrame, texts: np.ndarray, **colouring: Any
     )
     step = -(-rows // 25)
     labels = short(shades.columns[::step], 26)
-    slant = (
+    slant: dict[str, Any] = (
         {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
         if len("".join(labels)) > 28
         else {}
@@ -96,7 +96,7 @@ def matrix(axes: Axes, shades: pd.DataFrame, texts: np.ndarray, **colouring: Any
                     ha="center",
                     va="center",
                     color=colour,
-                    size=9 if rows < 11 else 7.5,
+                    size=9 if rows * len(axes.figure.axes) < 11 else 7,
                     in_layout=False,
                 )
     return mesh

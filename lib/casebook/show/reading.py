@@ -108,7 +108,10 @@ class Reading:
             labels = [
                 f"{true}{' ' if self.are_digits else chr(10)}→ {guess}" for true, guess in pairs
             ]
-            caption = f"{len(worst)} of its {count(len(wrong), 'mistake')} on the test images: true label → what it read."
+            caption = (
+                f"{len(worst)} of its {count(len(wrong), 'mistake')} on the test images: true "
+                "label → what it read."
+            )
             gallery.tiles(images[worst], labels, "The most confident mistakes", caption, columns=6)
 
     def findings(
@@ -166,4 +169,5 @@ class Reading:
                 read=len(predictions) - blank,
                 blank=blank,
             )
-        return f"{chosen}: {best['accuracy']:.2%} of {counts.sum():,} test {self.item}s read correctly."
+        tested = count(counts.sum(), f"test {self.item}")
+        return f"{chosen}: {best['accuracy']:.2%} of {tested} read correctly."

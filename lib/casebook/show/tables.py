@@ -25,7 +25,11 @@ def _text(value: Any, style: Format | None) -> str:
     if callable(style):
         return style(value)
     if isinstance(value, Real):
-        return format(value, style or ("," if isinstance(value, Integral) else ",.5g"))
+        size = abs(float(value))
+        usual = (
+            ",.0f" if isinstance(value, Integral) or size >= 1e4 else ",.4g" if size >= 1 else ".2g"
+        )
+        return format(value, style or usual)
     return str(value)[:LONGEST_TEXT]
 
 

@@ -38,7 +38,8 @@ class Verdict:
                 "in per cent by weight. Float glass is cast on molten tin."
             )
         say(
-            "We read {rows} from {origin}, with {features} and {classes} in the column `{target}`. {notes}",
+            "We read {rows} from {origin}, with {features} and {classes} in the column "
+            "`{target}`. {notes}",
             rows=count(samples.rows_read, self.row),
             origin=origin,
             features=count(samples.features.shape[1], "feature"),
@@ -93,6 +94,13 @@ class Verdict:
     def experiment(self, results: Experiment, what: str, model: str) -> None:
         frame = pd.DataFrame(results).T[["accuracy", "macro_f1"]].rename_axis(what)
         table(frame, f"{model}, cross-validated.")
+        ranked = frame["accuracy"].sort_values(kind="stable")
+        say(
+            "Accuracy differs by {gap:.1f} points, from “{low}” up to “{high}”.",
+            gap=100 * (ranked.iloc[-1] - ranked.iloc[0]),
+            low=ranked.index[0],
+            high=ranked.index[-1],
+        )
 
     def predictions(self, predictions: pd.DataFrame, names: dict[str, str]) -> None:
         shown = {
@@ -118,7 +126,10 @@ class Verdict:
         score, (low, high) = selection.score, selection.interval["accuracy"]
         lead = "**About {accuracy:.0%} of new {row}s will be classified correctly** "
         if not selection.beats_chance:
-            lead = "**No model does better than chance** on these data. Expect {accuracy:.0%} to be right "
+            lead = (
+                "**No model does better than chance** on these data. Expect {accuracy:.0%} "
+                "to be right "
+            )
         commonest = by_class["Rows"].max() / by_class["Rows"].sum()
         finding(
             lead + "(95% interval {low:.0%} to {high:.0%}). Always naming the commonest class "
@@ -137,7 +148,8 @@ class Verdict:
         leaky, honest = (scores["accuracy"] for scores in oversampling.values())
         if leaky - honest > 0.03:
             finding(
-                "**Beware of higher scores.** Oversampling before the split shows {leaky:.0%} for a "
+                "**Beware of higher scores.** Oversampling before the split shows "
+                "{leaky:.0%} for a "
                 "forest that really scores {honest:.0%}.",
                 leaky=leaky,
                 honest=honest,
@@ -149,8 +161,12 @@ class Verdict:
                 done=count(len(predictions), self.row),
                 odd=predictions["unlike_any_seen"].sum(),
             )
-        result = f"accuracy {score['accuracy']:.1%} ({low:.0%} to {high:.0%}), macro-F1 {score['macro_f1']:.2f}"
-        return f"{selection.chosen}: {result}{', no better than chance' * (not selection.beats_chance)}."
+        result = (
+            f"accuracy {score['accuracy']:.1%} ({low:.0%} to {high:.0%}), macro-F1 "
+            f"{score['macro_f1']:.2f}"
+        )
+        result += "" if selection.beats_chance else ", no better than chance"
+        return f"{selection.chosen}: {result}."
 
     def _details(self, selection: Selection, by_class: pd.DataFrame, importance: pd.Series) -> None:
         rivals = phrase("It is clearly ahead of the others.")

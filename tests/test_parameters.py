@@ -1,0 +1,146 @@
+from datetime import date
+
+import pytest
+from conftest import CASES
+from hypothesis import given
+from hypothesis import strategies as st
+
+from casebook import inputs
+from casebook.errors import InputError
+from casebook.parameters import as_text, declared_in, resolve
+from casebook.publish import catalog, plan
+
+DECLARED = declared_in("""
+as_of: Day | None = None  # The last day
+flag: bool = True
+area: str = "a=b"  # Has an equals sign # and a hash
+areas: list[str] = []
+rate: float = 0.5
+size: Count = 1
+zone: Zone = "UTC"
+data: File | None = None
+cut: Share | Literal["auto"] = "auto"
+goals: dict[Literal["a", "b"], Share] = {"a": 0.1, "b": 0.2}
+untyped = 3
+""")
+
+
+def test_a_default_may_contain_an_equals_sign():
+    assert (DECLARED["area"].default, DECLARED["area"].help) == (
+        "a=b",
+        "Has an equals sign # and a hash",
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "value"),
+    [
+        ("flag", "false", False),
+        ("area", "007", "007"),
+        ("area", "None", "None"),
+        ("areas", '007, NA,"x,y"', ["007", "NA", "x,y"]),
+        ("as_of", "2017-11-25", date(2017, 11, 25)),
+        ("as_of", date(2017, 11, 25), date(2017, 11, 25)),
+        ("as_of", "None", None),
+        ("zone", "europe/istanbul", "Europe/Istanbul"),
+        ("cut", "0.4", 0.4),
+        ("goals", "b=0.9", {"a": 0.1, "b": 0.9}),
+        ("untyped", "4", 4),
+    ],
+)
+def test_text_is_converted_by_the_declared_type(name, text, value):
+    assert resolve(DECLARED, {name: text})[name] == value
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [
+        ("asof", "2017-11-25", "Did you mean 'as_of'"),
+        ("as_of", "2017-13-45", "no such date"),
+        ("as_of", "01/02/2017", "YYYY-MM-DD"),
+        ("as_of", 20171125, "YYYY-MM-DD"),
+        ("size", "many", "valid integer"),
+        ("size", "0", "greater than or equal to 1"),
+        ("size", True, "expected Count"),
+        ("area", 7, "-r"),
+        ("areas", [7], "-r"),
+        ("areas", 7, "-r"),
+        ("zone", "Mars/Olympus", "not a time zone"),
+        ("data", "nowhere.csv", "No such file"),
+        ("data", ".", "is a folder"),
+        ("cut", "nan", "cut"),
+        ("goals", "c=0.5", "'a' or 'b'"),
+    ],
+)
+def test_bad_values_are_refused_with_the_cause(name, value, message):
+    with pytest.raises(InputError, match=message):
+        resolve(DECLARED, {name: value})
+
+
+def test_a_derived_value_is_refused():
+    with pytest.raises(InputError, match=r"literals.*'end'"):
+        declared_in("start = 1\nend = start + 7")
+
+
+@given(st.lists(st.text('ab,"=$ ', min_size=1).map(str.strip).filter(bool), min_size=1))
+def test_a_list_survives_the_reproducing_command(areas):
+    assert DECLARED["areas"].convert(as_text(areas)) == areas
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_yaml_is_read_as_text(tmp_path, encoding):
+    path = tmp_path / "p.yaml"
+    path.write_bytes(
+        "areas: [010, no, 12:30, Kadıköy]\r\nrate: 1e-3\r\nsize: 010\r\n".encode(encoding)
+    )
+    values = resolve(DECLARED, plan.read_parameter_file(path))
+    assert (values["areas"], values["rate"], values["size"]) == (
+        ["010", "no", "12:30", "Kadıköy"],
+        0.001,
+        10,
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("a: 1\na: 2\n", "line 2: a is set twice"), ("- a", "name: value"), ("a: [", "line 1")],
+)
+def test_bad_parameter_files(tmp_path, text, message):
+    (tmp_path / "p.yaml").write_text(text)
+    with pytest.raises(InputError, match=message):
+        plan.read_parameter_file(tmp_path / "p.yaml")
+
+
+def test_sweeps():
+    weekly = ["2017-11-04", "2017-11-11", "2017-11-18", "2017-11-25", "2017-12-02"]
+    assert plan.sweep_values("2017-11-04..2017-12-02") == weekly
+    assert plan.sweep_values("2017-11-04..2017-12-02/14") == weekly[::2]
+    assert plan.sweep_values("1,007") == ["1", "007"]
+
+
+@pytest.mark.parametrize(
+    "text", ["2017-12-02..2017-11-04", "2017-11-04..2017-12-02/0", "1900-01-01..2900-01-01", "a,,b"]
+)
+def test_bad_sweeps(text):
+    with pytest.raises(InputError):
+        plan.sweep_values(text)
+
+
+def test_every_bundled_parameter_file_passes_and_every_parameter_has_help():
+    assert len(plan.plan(list(catalog.parameter_files()))) == len(catalog.parameter_files())
+    assert all(p.help for case in CASES for p in catalog.case_named(case).declared.values())
+
+
+def test_a_run_name_is_a_plain_word_whatever_the_parameters():
+    (job,) = plan.plan(["scotty"], pairs=[("areas", "../x,<b>"), ("as_of", "2017-11-25")])
+    assert job.name[:-8] == "scotty-2017-11-25-areas-x-b-"
+
+
+def test_paths_name_no_home_directory(tmp_path, monkeypatch):
+    (home := tmp_path / "home" / "ayse").mkdir(parents=True)
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.chdir(tmp_path)
+    assert inputs.shown(home / "logs" / "a.csv") == "~/logs/a.csv"
+    assert inputs.shown("home/ayse/a.csv") == "~/a.csv"
+    monkeypatch.chdir(home)
+    assert inputs.shown(home / "logs" / "a.csv") == "logs/a.csv"

@@ -1,0 +1,82 @@
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+from nbconvert.utils.exceptions import ConversionException
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
+
+from casebook import show
+from casebook.publish.render import ReportExporter
+from casebook.show import plots
+
+
+def render(*cells):
+    return BeautifulSoup(
+        ReportExporter().from_notebook_node(new_notebook(cells=list(cells)))[0], "html.parser"
+    )
+
+
+@pytest.fixture
+def cell(monkeypatch):
+    """A code cell holding whatever the library has displayed since the last one."""
+    outputs = []
+
+    def display(bundle, raw, metadata):
+        outputs.append(new_output("display_data", bundle, metadata=metadata))
+
+    for module in ("prose", "canvas"):
+        monkeypatch.setattr(f"casebook.show.{module}.display", display)
+
+    def make(*tags):
+        made = new_code_cell(
+            "code", outputs=list(outputs), execution_count=1, metadata={"tags": list(tags)}
+        )
+        outputs.clear()
+        return made
+
+    return make
+
+
+def test_maths_needs_no_script():
+    page = render(new_markdown_cell("Inline $a^5$ and\n\n$$\\frac{1}{n}$$"))
+    assert len(page.select("math")) == 2 and page.select("mfrac")
+    assert not page.select("script[src], link[rel=stylesheet]")
+
+
+def test_findings_come_first_and_figures_are_numbered_in_reading_order(cell):
+    plots.bar_chart(pd.Series({"a": 1}), "Early", "Rows", "Drawn first.")
+    early = cell()
+    plots.bar_chart(pd.Series({"b": 2}), "Late", "Rows", "Drawn last.")
+    page = render(early, cell("findings"))
+    assert [c.get_text() for c in page.select("figcaption")] == [
+        "Figure 1. Drawn last.",
+        "Figure 2. Drawn first.",
+    ]
+    assert page.img["alt"] == "Late. Rows. b: 2."
+
+
+def test_a_skipped_section_loses_its_subsections_and_nothing_else(cell):
+    show.skip("Not today.")
+    page = render(
+        *map(new_markdown_cell, ["## One"]),
+        cell(),
+        *map(new_markdown_cell, ["More", "### Part", "## Two"]),
+    )
+    assert [h.get_text() for h in page.select("article :is(h2, h3, p)")] == [
+        "One",
+        "Not today.",
+        "Two",
+    ]
+
+
+def test_values_stay_text_and_a_long_table_says_what_it_left_out(cell):
+    show.say("**{name}** scored {score:.0%}", name="<b>*x*</b> {y} `z` $1$", score=0.5)
+    show.table(pd.DataFrame({"<i>": range(168)}), "Hours.")
+    page = render(cell())
+    assert page.select_one(".said").get_text() == "<b>*x*</b> {y} `z` $1$ scored 50%"
+    assert page.caption.get_text() == "Hours. The first 30 of 168 rows."
+    assert not page.select("article :is(b, i, math)")
+
+
+def test_a_cell_that_never_ran_is_no_report():
+    with pytest.raises(ConversionException, match="never executed"):
+        render(new_code_cell("1", metadata={"papermill": {"status": "completed"}}))
