@@ -70,6 +70,7 @@ FILES = {name: log_text(spell=spell) for name, spell in SPELLINGS.items()} | {
     + log_text(header=["Start Time", " SRC_AREA", "STATUS"]).replace(",", " , "),
     "mixed line endings": log_text().replace("confirmed\n", "confirmed\r\n"),
     "joined exports": log_text(REQUESTS[:100]) + log_text(REQUESTS[100:]),
+    "empty rows": log_text().replace("nodrivers\n", "nodrivers\n,,\n\n"),
     "xlsx": workbook([HEADER, *REQUESTS]),
 }
 

@@ -68,6 +68,7 @@ VARIANTS = {
     "empty rows and columns": CLEAN.replace("\n", ",,\n,,,,,,,,,,,,\n\n"),
     "case and spaces": text([[f" {name.upper()} " for name in HEADER], *ROWS]),
     "R row names": text([HEADER, *([f"r{row[0]}", *row] for row in ROWS)], delimiter=" "),
+    "totals": CLEAN + "Total" + ",1.5" * 10 + "\n",
     "gzip": gzip.compress(CLEAN.encode()),
     "xlsx": workbook([["Glass"], [], [None, *HEADER], *([None, *map(float, row)] for row in ROWS)]),
     "ARFF": "% A comment\n@relation g\n"
@@ -145,7 +146,7 @@ def test_code_pages_even_where_the_first_accent_comes_late(tmp_path, encoding, w
         (text([HEADER, *ROWS[:9], [*ROWS[9], "7"], *ROWS[10:]]), "line 11: 12 values"),
         (CLEAN.replace("13.89", "13.8g", 1), "line 3: '13.8g' in column 'Na' is not a number"),
         (CLEAN.replace("13.89", '"13.89', 1), "line 3"),
-        (text([HEADER[:2], *(row[:2] for row in ROWS)]), "too many for classes"),
+        (text([HEADER[:2], *(row[:2] for row in ROWS)]), "No column looks like a class"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 50 else "",
 )
@@ -212,3 +213,10 @@ def test_new_samples_are_matched_by_name(tmp_path):
     np.testing.assert_array_equal(read_new_samples(bare, known), VALUES[:1])
     with pytest.raises(InputError, match="lacks 'Fe'"):
         read_new_samples(saved(tmp_path, text([HEADER[:-2], ROWS[0][:-2]]), "new.csv"), known)
+
+
+def test_the_class_is_found_before_a_column_of_remarks(tmp_path):
+    rows = [[*HEADER, "Lab"], *([*row, "AB"[number % 2]] for number, row in enumerate(ROWS))]
+    assert read_samples(saved(tmp_path, text(rows))).labels.name == "Type"
+    with pytest.raises(InputError, match="too many for classes"):
+        read_samples(saved(tmp_path, text(rows)), target="RI")

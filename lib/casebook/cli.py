@@ -1,6 +1,8 @@
 """The `casebook` command. Each subcommand imports what it needs, so that help comes at once."""
 
+import io
 import signal
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,8 @@ class Commands(click.Group):
             number = getattr(signal, name, None)
             if number and not (name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN):
                 signal.signal(number, signal.default_int_handler)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # a scheduler's locale may be ASCII
         try:
             return super().invoke(ctx)
         except InputError as error:

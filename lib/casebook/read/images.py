@@ -101,6 +101,8 @@ def read_pixel_table(source: str | Path) -> tuple[np.ndarray, np.ndarray | None]
         has_label = math.isqrt(len(keys)) ** 2 != len(keys)
         label = (label or 0) if has_label else None
         pixels = [at for at in range(len(keys)) if at != label]
+    else:
+        pixels.sort(key=lambda at: [int(number) for number in re.findall(r"\d+", keys[at])])
     side = math.isqrt(len(pixels))
     if side**2 != len(pixels) or side < MIN_SIDE:
         raise InputError(

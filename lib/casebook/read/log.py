@@ -173,7 +173,7 @@ def _count(
         )
     connection.execute(f"""CREATE OR REPLACE TABLE counts AS
         SELECT {group}, count(*) AS rows, {requests} AS requests, min(file) <> max(file) AS shared
-        FROM log GROUP BY ALL""")
+        FROM log WHERE coalesce(time, area, status) IS NOT NULL GROUP BY ALL""")
     ((size, shared),) = connection.sql("SELECT count(*), bool_or(shared) FROM counts").fetchall()
     check_limit(size, MAX_COUNTS, "combinations of area, hour and status")
     if many and shared and not by_id:
@@ -212,7 +212,10 @@ def _tidy(
 
 
 def _cleaned(column: pd.Series) -> pd.Categorical:
-    texts = [undefuse(unicodedata.normalize("NFC", text).strip()) for text in column.cat.categories]
+    texts = [
+        undefuse(unicodedata.normalize("NFC", text).strip("\0").strip())
+        for text in column.cat.categories
+    ]
     codes, distinct = pd.factorize(pd.Index(texts), sort=True)
     return pd.Categorical.from_codes(codes[column.cat.codes], distinct)
 

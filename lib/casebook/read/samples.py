@@ -13,6 +13,7 @@ from casebook.read.table import MISSING, Table, key, open_table, undefuse
 
 MAX_ROWS, MAX_FEATURES, MAX_CLASSES = 200_000, 1_000, 100
 MIN_ROWS = 20
+TOTALS = ("total", "totals", "grand total", "sum", "toplam", "summe")
 TARGET_NAMES = ("class", "label", "target", "outcome", "diagnosis", "species")
 IDENTIFIER = re.compile(
     r"(.* )?(id|uuid|guid)|id .*|index|row( ?names?| no| number)?|no|#|unnamed: \d+"
@@ -47,7 +48,11 @@ def read_samples(
     """`name_columns` may recognise a table that has no header, and name its columns."""
     table = name_columns(open_table(source, [target] if target else []))
     cells = table.frame(MAX_ROWS)
-    rows_read, notes = len(cells), []
+    notes = []
+    if key(next(filter(None, cells.iloc[-1]))).rstrip(":") in TOTALS:
+        notes.append(f"Line {cells.index[-1]} was left out as a row of totals.")
+        cells = cells.iloc[:-1]
+    rows_read = len(cells)
     dropped = [table.columns[table.position(name, "drop")] for name in drop]
     label = (
         table.columns[table.position(target, "target")] if target else _guess_target(cells, dropped)
@@ -78,14 +83,29 @@ def read_samples(
 
 
 def _guess_target(cells: pd.DataFrame, dropped: list[str]) -> str:
-    """A column named as the class; or else the last, unless only the first can be a class."""
-    candidates = [name for name in cells if name not in dropped] or list(cells)
-    named = [name for name in candidates if key(name) in TARGET_NAMES]
-    few = [name for name in candidates if cells[name].nunique() <= min(MAX_CLASSES, len(cells) / 4)]
-    typed = [name for name in few if key(name).split()[-1] == "type" or name == candidates[0]]
-    if candidates[-1] in named or (not named and (candidates[-1] in few or not typed)):
-        return candidates[-1]
-    return named[0] if named else typed[-1]
+    """A column named as the class; or else the last, unless it cannot be one and another must."""
+    names = [name for name in cells if name not in dropped] or list(cells)
+    if named := [name for name in names if key(name) in TARGET_NAMES]:
+        return named[-1]
+    values = {name: pd.Series(cells[name].unique()) for name in names}
+    measured = [name for name in names if values[name].str.fullmatch(r"-?\d*[.,]0*[1-9]\d*").any()]
+    most = min(MAX_CLASSES, len(cells) / 4)
+    possible = [name for name in names if name not in measured and 1 < len(values[name]) <= most]
+    after_measures = names[names.index(measured[-1]) :] if measured else []
+    typed = [name for name in possible if key(name).endswith("type")]
+    for preferred in (
+        [name for name in typed if name in after_measures],
+        [name for name in possible if name == names[-1]],
+        typed,
+        [name for name in possible if name in after_measures or name == names[0]],
+    ):
+        if preferred:
+            return preferred[-1]
+    if names[-1] in measured:
+        raise InputError(
+            f"No column looks like a class. Set target to one of {listing(names, 20)}."
+        )
+    return names[-1]
 
 
 def _tidy_labels(column: pd.Series, notes: list[str]) -> pd.Series:

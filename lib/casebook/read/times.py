@@ -134,7 +134,8 @@ def read_times(texts: pd.Series, timezone: str, date_format: str | None, file: s
             pd.Series(local_hours(stamps, timezone, date_format, file), stamps["time"])
         )
     except UnreadableTime as error:
-        raise error.at(f"{file}, line {texts.str.startswith(str(error)).idxmax()}") from None
+        is_bad = texts.str.startswith(str(error)) if str(error) else texts == ""
+        raise error.at(f"{file}, line {is_bad.idxmax()}") from None
 
 
 def _days_since_epoch(texts: Collection[str], date_format: str | None, file: str) -> dict[str, int]:
