@@ -9,15 +9,14 @@ import pytest
 from hypothesis import HealthCheck, settings
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
+from casebook.record import thread_settings
+
 ROOT = Path(__file__).parents[1]
 REAL = Path(os.environ.get("CASEBOOK_REAL_DATA", ROOT.parent / "shared" / "data"))
 CASEBOOK = [sys.executable, "-m", "casebook"]
 CASES = ["glass", "mnist", "scotty"]
 
-# As `record.start` sets them; two test workers would otherwise fight over the cores.
-for variable in ("OMP_NUM", "OPENBLAS_NUM", "TF_NUM_INTRAOP", "TF_NUM_INTEROP"):
-    os.environ[f"{variable}_THREADS"] = "1"
-os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"
+os.environ.update(thread_settings(1))  # as in a notebook, before NumPy is imported
 
 settings.register_profile(
     "seeded",

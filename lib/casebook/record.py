@@ -42,16 +42,7 @@ def start(case: str, namespace: dict[str, Any]) -> Run:
     namespace.update(values)
     random.seed(values.get("seed"))
 
-    threads = min(values.get("threads", 1), os.cpu_count() or 1)
-    os.environ.update(
-        OMP_NUM_THREADS="1",
-        OPENBLAS_NUM_THREADS="1",
-        TF_NUM_INTRAOP_THREADS=str(threads),
-        TF_NUM_INTEROP_THREADS=str(threads),
-        TF_CPP_MIN_LOG_LEVEL="3",
-        KERAS_BACKEND="tensorflow",
-    )
-    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # convolutions gain a third on AMD too
+    os.environ.update(thread_settings(values.get("threads", 1)))
 
     folder = values.get("output_dir") or f"reports/runs/{case}-{datetime.now():%Y%m%d-%H%M%S-%f}"
     run = Run(Path(folder).expanduser())
@@ -64,6 +55,20 @@ def start(case: str, namespace: dict[str, Any]) -> Run:
     described = provenance.describe(case, declared, values)
     _tell(f"Results go to {inputs.shown(run.folder)}", provenance=described)
     return run
+
+
+def thread_settings(threads: int) -> dict[str, str]:
+    """The environment that NumPy and TensorFlow read when they are first imported."""
+    cores = str(min(threads, os.cpu_count() or 1))
+    return {
+        "OMP_NUM_THREADS": "1",
+        "OPENBLAS_NUM_THREADS": "1",
+        "TF_NUM_INTRAOP_THREADS": cores,
+        "TF_NUM_INTEROP_THREADS": cores,
+        "TF_CPP_MIN_LOG_LEVEL": "3",
+        "TF_ENABLE_ONEDNN_OPTS": os.environ.get("TF_ENABLE_ONEDNN_OPTS", "1"),  # faster on AMD too
+        "KERAS_BACKEND": "tensorflow",
+    }
 
 
 def _find_parameters(history: list[str]) -> tuple[dict[str, parameters.Parameter], list[str]]:

@@ -50,8 +50,8 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
             variable.assign(value)  # nothing from the fold before may reach this one
         np.random.seed(self.seed)
         one_hot = np.eye(len(self.classes_))[codes]
-        batch_size = max(self.batch_size, len(x) // MOST_BATCHES)
-        trainer.fit(self.model_, np.asarray(x, "float32"), one_hot, batch_size, self.epochs)
+        batch_size = max(self.batch_size, len(codes) // MOST_BATCHES)
+        trainer.fit(self.model_, trainer.dense(x), one_hot, batch_size, self.epochs)
         self.weights_ = self.model_.get_weights()
         return self
 

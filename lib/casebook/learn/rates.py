@@ -5,6 +5,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.special import expit, logit
+from sklearn.preprocessing import OneHotEncoder
 
 SLOT = ["area", "weekday", "hour"]
 # Set on the simulator and the flights. A pattern changes slowly; a level drifts within days.
@@ -93,8 +94,9 @@ def levels(hours: pd.DataFrame) -> list[int]:
     return [len(hours["area"].cat.categories), 7, 24]
 
 
-def dummies(hours: pd.DataFrame) -> np.ndarray:
+def dummies(hours: pd.DataFrame) -> sparse.csr_matrix:
     """The same columns whichever values occur, so that one network serves every week."""
-    ones = np.zeros((len(hours), sum(levels(hours))), "float32")
-    np.put_along_axis(ones, codes(hours) + np.cumsum([0, *levels(hours)[:-1]]), 1, axis=1)
-    return ones
+    encoder = OneHotEncoder(
+        categories=[list(range(count)) for count in levels(hours)], dtype="float32"
+    )
+    return encoder.fit_transform(codes(hours))

@@ -93,13 +93,15 @@ def fit(
     return model.history
 
 
-def predict(model: keras.Model, x: ArrayLike) -> np.ndarray:
+def predict(model: keras.Model, x: Any) -> np.ndarray:
     """`model.predict` without its data pipeline, which costs 60 ms a call."""
-    rows = np.asarray(x, "float32")
-    starts = range(0, len(rows), EVALUATION_BATCH)
-    return np.concatenate(
-        [model(rows[start : start + EVALUATION_BATCH], training=False) for start in starts]
-    )
+    starts = range(0, x.shape[0], EVALUATION_BATCH)
+    batches = (dense(x[start : start + EVALUATION_BATCH]) for start in starts)
+    return np.concatenate([model(batch, training=False) for batch in batches])
+
+
+def dense(x: Any) -> np.ndarray:
+    return np.asarray(x.toarray() if hasattr(x, "toarray") else x, "float32")
 
 
 def _needs_plain_fit(model: keras.Model, arguments: dict[str, Any]) -> bool:

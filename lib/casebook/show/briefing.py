@@ -9,7 +9,7 @@ import pandas as pd
 from casebook.cases.hours import Grid
 from casebook.learn import backtest
 from casebook.read.log import Log
-from casebook.show.prose import banner, count, finding, join, phrase, say
+from casebook.show.prose import banner, count, finding, join, note, phrase, say
 from casebook.show.tables import table
 
 Scores = Mapping[str, float]
@@ -33,7 +33,10 @@ def _days_of(hours: pd.DataFrame) -> str:
 
 @dataclass(frozen=True)
 class Briefing:
+    log: Log
     grid: Grid
+    min_unserved: int
+    min_share: float
     request: str
     area: str
     simulated: bool
@@ -47,15 +50,21 @@ class Briefing:
     def _caption(self, text: str) -> str:
         return f"Simulated data. {text}" if self.simulated else text
 
-    def data(self, log: Log, origin: str, min_unserved: int, min_share: float) -> None:
-        grid, history = self.grid, self.grid.history
-        rule = phrase("The table gives each hour's verdict.")
-        if not log.is_hourly:
-            rule = phrase(
-                "An hour is insufficient when at least {some} in it went unserved{share}.",
-                some=count(min_unserved, self.request),
-                share=f", and at least {100 * min_share:g}% of all" * (min_share > 0),
-            )
+    @property
+    def rule(self) -> str:
+        """What makes an hour insufficient."""
+        if self.log.is_hourly:
+            return "The data gives each hour's verdict."
+        unserved = self.grid.statuses.query("unserved").index
+        return phrase(
+            "An hour is insufficient when it has at least {some} marked {statuses}{share}.",
+            some=count(self.min_unserved, self.request),
+            statuses=join([f"“{status}”" for status in unserved], "or"),
+            share=f", making {100 * self.min_share:g}% or more of all" * (self.min_share > 0),
+        )
+
+    def data(self, origin: str) -> None:
+        log, grid, history = self.log, self.grid, self.grid.history
         say(
             "We read {rows} from {origin}{later}. The history covers {days}, in {zone} "
             "time: {hours:,} "
@@ -67,7 +76,7 @@ class Briefing:
             zone=str(history["time"].dt.tz),
             hours=len(history),
             areas=count(history["area"].nunique(), self.area),
-            rule=rule,
+            rule=self.rule,
             share=history["short"].mean(),
         )
         nouns = {"area": self.area}
@@ -218,6 +227,8 @@ class Briefing:
             days=days,
             flags=f" We flag {forecast['flagged'].sum():,} of {len(forecast):,} hours.",
         )
+        if not self.log.is_hourly:
+            note("{rule}", rule=self.rule)
         if has_pattern:
             self._riskiest(stretches.head(3), tested)
             self._changed(changes, expected)

@@ -56,6 +56,10 @@ def banner(template: str, /, **values: Any) -> None:
     _paragraph("banner", phrase(template, **values))
 
 
+def note(template: str, /, **values: Any) -> None:
+    _paragraph("note", phrase(template, **values))
+
+
 def skip(template: str, /, **values: Any) -> None:
     """Say why a section does not apply. The report leaves out the rest of that section."""
     _paragraph("note", phrase(template, **values), skip=True)

@@ -1,0 +1,1 @@
+"""Side-by-side timings. Run them on an idle machine: `make bench`, or `make bench ONLY=logs`."""
