@@ -15,7 +15,7 @@ def log(path: Path, rows: int, areas: int = 3, days: int = 63, wide: bool = Fals
     """A request log in time order; `wide` has an id and 16 columns, as a real export does."""
     extras = ["md5(i::VARCHAR)[:24] AS id", "hash(i) % 99991 AS rider_id"]
     extras += [f"round(hash(i, {n}) % 999983 / 9e4, 5) AS measure_{n}" for n in range(11)]
-    duckdb.sql(f"""COPY (
+    duckdb.sql(f"""SET enable_progress_bar = false; COPY (
         SELECT {", ".join(extras) + "," if wide else ""}
             strftime(time, '%Y-%m-%dT%H:%M:%SZ') AS start_time,
             'area' || hash(i, 'area') % {areas} AS src_area,

@@ -60,13 +60,15 @@ def _log_odds(probability: ArrayLike) -> np.ndarray:
     return logit(np.clip(np.asarray(probability), 1e-3, 1 - 1e-3))
 
 
-def calibration(earlier: pd.DataFrame, model: str) -> Callable[[ArrayLike], np.ndarray]:
-    """Platt scaling for a model's probabilities, learned from its earlier forecasts.
+def _published(risk: ArrayLike) -> np.ndarray:
+    """Never certain, and rounded as forecast.csv prints it, so the file agrees with its flags."""
+    return np.clip(np.asarray(risk), 0.001, 0.99).round(4)
 
-    Results are rounded as forecast.csv prints them, so the file agrees with its own flags.
-    """
+
+def calibration(earlier: pd.DataFrame, model: str) -> Callable[[ArrayLike], np.ndarray]:
+    """Platt scaling for a model's probabilities, learned from its earlier forecasts."""
     if earlier.empty:
-        return lambda risk: np.round(np.asarray(risk), 4)
+        return _published
     odds, days = _log_odds(earlier[model]), earlier["day"].nunique()
     trust = days / (days + CALIBRATION_PRIOR_DAYS)
     target = trust * earlier["short"].to_numpy() + (1 - trust) * expit(odds)
@@ -79,7 +81,7 @@ def calibration(earlier: pd.DataFrame, model: str) -> Callable[[ArrayLike], np.n
         ) / len(odds)
 
     slope, intercept = minimize(loss, [1.0, 0.0], jac=True, bounds=[(0.2, 5), (-5, 5)]).x
-    return lambda risk: expit(slope * _log_odds(risk) + intercept).round(4)
+    return lambda risk: _published(expit(slope * _log_odds(risk) + intercept))
 
 
 def threshold_for_recall(short: ArrayLike, risk: ArrayLike, recall: float) -> float:

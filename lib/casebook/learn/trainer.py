@@ -18,6 +18,7 @@ BATCH_HOOKS = [
     f"on_{phase}batch_{edge}" for phase in ("", "train_", "test_") for edge in ("begin", "end")
 ]
 EVALUATION_BATCH = 512
+SMALL_MODEL = 20_000  # parameters
 
 
 def fit(
@@ -144,8 +145,11 @@ def _tensors(columns: Sequence[ArrayLike]) -> tuple[tf.Tensor, ...]:
 class _Traces:
     """Traced passes of one model. A plain class, so that Keras neither tracks nor saves them."""
 
-    def __init__(self) -> None:
+    def __init__(self, model: keras.Model) -> None:
         self.passes: dict[Any, Any] = {}
+        # Scheduling ops across threads costs a small model more than the ops do.
+        is_small = model.count_params() < SMALL_MODEL and not tf.config.list_logical_devices("GPU")
+        self.executor = "SINGLE_THREADED_EXECUTOR" if is_small else ""
 
 
 def _run_pass(
@@ -169,11 +173,13 @@ def _run_pass(
         return scores
 
     specs = tuple(tf.TensorSpec((None, *column.shape[1:]), column.dtype) for column in columns)
-    passes = model.__dict__.setdefault("_traces", _Traces()).passes
+    traces = model.__dict__.get("_traces") or model.__dict__.setdefault("_traces", _Traces(model))
+    passes = traces.passes
     key = (step_name, specs, model.metrics[0])  # `compile` makes a new loss tracker
-    if key not in passes:
-        passes[key] = tf.function(one_pass, autograph=False).get_concrete_function(
-            specs, tf.TensorSpec([None], tf.int32), tf.TensorSpec([], tf.int32)
-        )
-    scores = passes[key](columns, tf.constant(order, tf.int32), tf.constant(size))
+    with tf.experimental.function_executor_type(traces.executor):
+        if key not in passes:
+            passes[key] = tf.function(one_pass, autograph=False).get_concrete_function(
+                specs, tf.TensorSpec([None], tf.int32), tf.TensorSpec([], tf.int32)
+            )
+        scores = passes[key](columns, tf.constant(order, tf.int32), tf.constant(size))
     return {name: score.numpy().tolist() for name, score in scores.items()}

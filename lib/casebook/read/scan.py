@@ -4,7 +4,7 @@ import csv
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import duckdb
@@ -28,6 +28,8 @@ def database() -> Iterator[tuple[duckdb.DuckDBPyConnection, Path]]:
         with duckdb.connect(config={name: str(v) for name, v in settings.items()}) as connection:
             connection.execute("SET TimeZone = 'UTC'")
             connection.execute("SET threads = least(current_setting('threads'), 4)")
+            with suppress(duckdb.InvalidInputException):  # in Jupyter, where there is no bar
+                connection.execute("SET enable_progress_bar = false")
             yield connection, Path(scratch)
 
 

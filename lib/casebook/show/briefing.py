@@ -228,7 +228,10 @@ class Briefing:
             flags=f" We flag {forecast['flagged'].sum():,} of {len(forecast):,} hours.",
         )
         if not self.log.is_hourly:
-            note("{rule}", rule=self.rule)
+            advice = " Nearly every hour does; `min_unserved` raises the bar." * bool(
+                expected > 0.9
+            )
+            note("{rule}" + advice, rule=self.rule)
         if has_pattern:
             self._riskiest(stretches.head(3), tested)
             self._changed(changes, expected)

@@ -76,7 +76,7 @@ def matrix(axes: Axes, shades: pd.DataFrame, texts: np.ndarray, **colouring: Any
     labels = short(shades.columns[::step], 26)
     slant: dict[str, Any] = (
         {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
-        if len("".join(labels)) > 28
+        if max(map(len, labels)) * len(labels) * len(axes.figure.axes) > 54
         else {}
     )
     axes.set_xticks(np.arange(0, columns, step) + 0.5, labels, **slant)

@@ -21,7 +21,7 @@ class Verdict:
 
     @property
     def row(self) -> str:
-        return "fragment" if self.is_glass else "row"
+        return "fragment" if self.is_glass else "sample"
 
     @property
     def title(self) -> str:
