@@ -193,9 +193,9 @@ def test_nothing_after_as_of_reaches_the_history(tmp_path_factory, drawn):
 
 def test_missing_and_partial_days_are_unknown(tmp_path):
     grid = grid_of(tmp_path, [r for r in REQUESTS[:-40] if r[0].day != 11])
-    assert (grid.as_of, grid.partial_day, grid.missing_days) == (
+    assert (grid.as_of, grid.partial_days, grid.missing_days) == (
         date(2017, 10, 13),
-        date(2017, 10, 14),
+        [date(2017, 10, 14)],
         1,
     )
     assert sorted(set(grid.history["day"].dt.day)) == [10, 12, 13]
@@ -287,3 +287,19 @@ def test_real_logs():
     )
     scotty = hours.hourly_grid(read_log(real("scotty/hourly-coverage.csv"))).history
     assert (len(scotty), scotty["short"].sum()) == (3630, 1964)
+
+
+def test_a_few_stray_rows_do_not_make_a_known_day(tmp_path):
+    strays = [(datetime(year, 6, 3, 23, 31), "007", "confirmed") for year in (2009, 2018)]
+    spill = [(datetime(2017, 10, 11, 0, 0, 3), "007", "confirmed")]
+    grid = grid_of(tmp_path, [r for r in REQUESTS if r[0].day != 11] + strays + spill)
+    assert (grid.as_of, len(grid.partial_days), grid.missing_days) == (date(2017, 10, 14), 3, 0)
+    assert sorted(set(grid.history["day"].dt.day)) == [10, 12, 13, 14]
+
+
+def test_a_date_at_midnight_is_not_a_time_of_day(tmp_path):
+    rows = [[f"{t:%Y-%m-%d} 00:00:00", t.time(), a, s] for t, a, s in REQUESTS]
+    path = saved(tmp_path, text([["Date", "Time", *HEADER[1:]], *rows]))
+    assert tally(read_log(path, "Date,Time")) == naive()
+    with pytest.raises(InputError, match="no time of day"):
+        read_log(path, "Date")

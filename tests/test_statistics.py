@@ -122,4 +122,5 @@ def test_a_stretch_is_named_by_its_day_hours_and_area():
 def test_postal_figures_by_hand():
     confidence, right = np.array([0.9, 0.8, 0.7, 0.6]), np.array([True, True, False, True])
     curve = digits.sorting_curve(confidence, right, np.array([0.6, 0.8, 1.01]))
-    np.testing.assert_allclose(curve, [[1, 1 - 0.75**5], [0.5**5, 0], [0, 0]])
+    np.testing.assert_allclose(curve[["sorted", "wrong"]], [[1, 1 - 0.75**5], [0.5**5, 0], [0, 0]])
+    assert curve["wrong_at_most"][0.8] == pytest.approx(1 - 0.1 ** (5 / 2))  # two right, none wrong

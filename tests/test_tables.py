@@ -220,3 +220,36 @@ def test_the_class_is_found_before_a_column_of_remarks(tmp_path):
     assert read_samples(saved(tmp_path, text(rows))).labels.name == "Type"
     with pytest.raises(InputError, match="too many for classes"):
         read_samples(saved(tmp_path, text(rows)), target="RI")
+
+
+def test_codes_money_and_respelled_categories(tmp_path):
+    header = ["PassengerId", "Survived", "Ticket", "NO", "Pay", "Port"]
+    rows = [
+        [
+            i + 1,
+            i % 2,
+            f"A/{i}" if i % 4 == 0 else i // 2,
+            i % 17,
+            f"$13{i % 10},405",
+            ["Cobh", "Hull"][i % 3 > 0],
+        ]
+        for i in range(60)
+    ]
+    known = read_samples(saved(tmp_path, text([header, *rows])))
+    assert known.labels.name == "Survived"
+    assert known.features.iloc[1].to_dict() == {
+        "Ticket": "0",
+        "NO": 1,
+        "Pay": 131_405,
+        "Port": "Hull",
+    }
+    new = saved(tmp_path, text([header, [*rows[0][:-1], " HULL"]]), "new.csv")
+    assert read_new_samples(new, known)["Port"].tolist() == ["Hull"]
+
+
+def test_a_class_in_front_and_uneven_tabs(tmp_path):
+    lines = [
+        "LR"[i % 2] + "\t" * (1 + (i % 9 == 0)) + f"{i % 5}\t{i % 4}\t{i % 3}\n" for i in range(60)
+    ]
+    samples = read_samples(saved(tmp_path, "".join(lines)))
+    assert (set(samples.labels), samples.features.iloc[9].tolist()) == ({"L", "R"}, [4, 1, 0])

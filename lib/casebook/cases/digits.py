@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from PIL import Image
-from scipy import ndimage
+from scipy import ndimage, stats
 from scipy.signal import find_peaks
 from skimage.filters import threshold_otsu
 from skimage.morphology import disk, skeletonize
@@ -185,10 +185,11 @@ def sorting_curve(confidence: np.ndarray, right: np.ndarray, cut_offs: np.ndarra
     """
     accepted = len(right) - np.sort(confidence).searchsorted(cut_offs)
     correct = right.sum() - np.sort(confidence[right]).searchsorted(cut_offs)
+    errors = accepted - correct
+    error_at_most = np.nan_to_num(stats.beta.ppf(0.9, errors + 1, correct), nan=1)
     curve = {
         "sorted": (accepted / len(right)) ** CODE_LENGTH,
-        "wrong": 1
-        - np.divide(correct, accepted, where=accepted > 0, out=np.ones(len(cut_offs)))
-        ** CODE_LENGTH,
+        "wrong": 1 - (1 - errors / np.maximum(accepted, 1)) ** CODE_LENGTH,
+        "wrong_at_most": 1 - (1 - error_at_most) ** CODE_LENGTH,  # with 90% confidence
     }
     return pd.DataFrame(curve, cut_offs)

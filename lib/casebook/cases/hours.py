@@ -13,6 +13,7 @@ from casebook.read.table import key
 
 MAX_AREAS, MAX_AREA_HOURS = 2_000, 20_000_000
 MIN_DAYS = 3
+BUSY_DAY, STRAY_SHARE = 40, 0.05
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Grid:
     as_of: date
     statuses: pd.DataFrame
     missing_days: int
-    partial_day: date | None
+    partial_days: list[date]  # with some requests, but too few or too early to be whole
 
 
 def hourly_grid(
@@ -35,8 +36,8 @@ def hourly_grid(
 ) -> Grid:
     counts = log.counts.assign(day=_days(log.counts["time"]))
     first, last = counts["day"].min().date(), counts["day"].max().date()
-    stopped_early = not log.is_hourly and _stops_early(counts)
-    as_of = as_of or (last - timedelta(1) if stopped_early else last)
+    logged = _whole_days(counts, log.is_hourly)
+    is_default, as_of = as_of is None, as_of or (logged[-1].date() if len(logged) else last)
     if not first <= as_of <= last:
         raise InputError(f"as_of {as_of} is outside the data, which runs from {first} to {last}.")
 
@@ -67,15 +68,19 @@ def hourly_grid(
             f"{last}), and {MIN_DAYS} are needed."
         )
     everything = known_hours(counts) if as_of < last else history
-    is_partial = not log.is_hourly and _stops_early(past)
-    partial_day = past["day"].max().date() if is_partial else None
+    in_view = counts if is_default else past
+    partial = pd.DatetimeIndex(in_view["day"].unique()).difference(
+        _whole_days(in_view, log.is_hourly)
+    )
     return Grid(
         history=history,
         later=everything[everything["day"] > pd.Timestamp(as_of)],
         as_of=as_of,
         statuses=_statuses(past[past["area"].isin(chosen)]),
-        missing_days=(as_of - first).days + 1 - past["day"].nunique(),
-        partial_day=last if stopped_early and as_of == last - timedelta(1) else partial_day,
+        missing_days=len(
+            pd.date_range(history["day"].min(), as_of).difference(past["day"].unique())
+        ),
+        partial_days=list(partial.date),
     )
 
 
@@ -103,11 +108,19 @@ def with_calendar(hours: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _stops_early(counts: pd.DataFrame) -> bool:
+def _whole_days(counts: pd.DataFrame, is_hourly: bool = False) -> pd.DatetimeIndex:
+    """Not a day of a few strays in a busy log, nor a last day that stops early."""
+    volume = counts.groupby("day")["requests"].sum()
+    if is_hourly:
+        return volume.index
+    usual = volume.rolling(29, min_periods=1, center=True).median()
+    days = volume.index[(usual < BUSY_DAY) | (volume >= STRAY_SHARE * usual)]
+    return days[:-1] if _stops_early(counts[counts["day"].isin(days[-29:])]) else days
+
+
+def _stops_early(recent: pd.DataFrame) -> bool:
     """Whether the last day ends before an hour by which nearly every other day was still busy."""
-    last_day = counts["day"].max()
-    recent = counts[counts["day"] >= last_day - pd.Timedelta(days=28)]
-    hour, is_last = recent["time"].dt.hour, recent["day"] == last_day
+    hour, is_last = recent["time"].dt.hour, recent["day"] == recent["day"].max()
     after_the_stop = recent["requests"].where(hour > hour[is_last].max(), 0)
     usual = after_the_stop[~is_last].groupby(recent["day"]).sum()
     return bool(len(usual) and (usual > 0).mean() >= 0.9 and usual.median() >= 3)
@@ -133,7 +146,7 @@ def _sums(counts: pd.DataFrame, areas: list[str]) -> pd.DataFrame:
 
 def _filled(counts: pd.DataFrame, areas: list[str], has_offsets: bool) -> pd.DataFrame:
     """Every hour of each fully logged day, from each area's first request on."""
-    days = np.sort(counts["day"].unique())[: -1 if _stops_early(counts) else None]
+    days = _whole_days(counts)
     times = hours_of(counts["day"].min().date(), counts["day"].max().date(), counts["time"].dt.tz)
     clock = times.tz_localize(None)
     times = times[clock.normalize().isin(days) & (has_offsets | ~clock.duplicated())]

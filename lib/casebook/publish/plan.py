@@ -39,7 +39,7 @@ class Job:
                 words.insert(1, text)
             elif name in described["inputs"]:
                 words.append(Path(text).stem)
-            elif len(name + text) < 20:
+            elif len(name + text) < 20 and len(described["changed"]) < 5:
                 words.append(f"{name}-{text}")
         slugs = [re.sub(r"[^a-z0-9]+", "-", word.lower()).strip("-")[:24] for word in words[:3]]
         identity = _digest([self.case.name, described["parameters"], described["inputs"]])

@@ -20,7 +20,7 @@ MAX_BYTES = 50 * 2**30
 MAX_COUNTS = 30_000_000
 HOURLY_COLUMNS = ("datetime", "src_area", "coverage")
 COVERAGE = ("insufficient", "sufficient")
-REQUEST_ID = re.compile(r"((request|booking|order|ride) ?)?(id|uuid)")
+REQUEST_ID = re.compile(r"((request|booking|order|ride|trip|rental|journey|call) ?)?(id|uuid)")
 SCOTTY_WIDTH, SCOTTY_AREA = 16, 7  # where the area stands in a Scotty export without a header
 
 
@@ -82,6 +82,11 @@ def read_log(
     is_hourly = layouts[0][1].is_hourly
     if is_hourly:
         counts = _verdicts(counts, layouts, lacking)
+    elif counts["time"].nunique() > 1 and not (found["seconds"].fillna(0) % 86_400).any():
+        raise InputError(
+            f"{tables[0].name}: the time column holds dates but no time of day. "
+            "If that has its own column, name both: time_column Date,Time."
+        )
     total = int(found["rows"].sum())
     kept = int(counts["requests"].sum())
     duplicates = total - kept - sum(lacking.values())
@@ -122,7 +127,7 @@ def _find_columns(table: Table, wanted: tuple[str, str, str], unserved: Sequence
     is_hourly = key(table.columns[status_at]) == "coverage" or bool(values[status_at] & {*COVERAGE})
     named = [at for at, name in enumerate(table.header) if REQUEST_ID.fullmatch(key(name))]
     distinct_rows = len(set(map(tuple, table.sample)))
-    identifier = next((at for at in named if len(values[at]) > 0.9 * distinct_rows), None)
+    identifier = next((at for at in named if len(values[at]) > 0.5 * distinct_rows), None)
     return _Columns(time_at, area_at, status_at, identifier, is_hourly)
 
 
@@ -143,7 +148,9 @@ def _guess_by_content(
 
 
 def _select(table: Table, columns: _Columns) -> str:
-    time = " || ' ' || ".join(f"c{at}::VARCHAR" for at in columns.time)
+    time, *clock = (f"c{at}::VARCHAR" for at in columns.time)
+    if clock:  # a spreadsheet's date often carries a time of its own
+        time = rf"regexp_replace({time}, '[T ]\d\d?:.*', '') || ' ' || {clock[0]}"
     # Row numbers differ between exports of the same requests, so unnamed columns do not count.
     named = [at for at in range(len(table.columns)) if table.is_named(at) or not table.header]
     named.sort(key=lambda at: key(table.columns[at]))
@@ -216,6 +223,7 @@ def _cleaned(column: pd.Series) -> pd.Categorical:
         undefuse(unicodedata.normalize("NFC", text).strip("\0").strip())
         for text in column.cat.categories
     ]
+    texts = ["" if text in ("NULL", "null", r"\N") else text for text in texts]  # from a database
     codes, distinct = pd.factorize(pd.Index(texts), sort=True)
     return pd.Categorical.from_codes(codes[column.cat.codes], distinct)
 

@@ -47,8 +47,10 @@ def with_numbers(cells: pd.DataFrame, file: str, numeric: bool | None = None) ->
             converted[name] = column.where(column.isin(found))
             continue
         if odd:
-            raise _at(column, odd[0], file, "is not a number")
-        evidence = settled[name] or table_marks
+            advice = "" if numeric else ". Mend it, or leave the column out with drop"
+            raise _at(column, odd[0], file, f"is not a number{advice}")
+        in_dollars = any(re.search("[$£]", text) for text in found)
+        evidence = settled[name] or ({"."} if in_dollars else table_marks)
         values = {}
         for text, possible in found.items():
             number = bare[name][text]
@@ -73,11 +75,13 @@ def _marks(number: str) -> str:
 
 
 def _is_categorical(column: pd.Series, odd: list[str], distinct: int) -> bool:
-    """Text, or a few levels such as 0, 1, 2, 3+. A stray word among numbers is neither."""
+    """Words, codes or a few levels such as 0, 1, 2, 3+; not a stray word among numbers."""
     if not odd:
         return False
     counts = column[column.str.lower().map(lambda text: text not in MISSING)].value_counts()
-    return counts[odd].sum() >= counts.sum() / 2 or (distinct <= 15 and counts[odd].max() >= 3)
+    share = counts[odd].sum() / counts.sum()
+    are_codes = share >= 0.05 and len(odd) >= 5
+    return share >= 0.5 or are_codes or (distinct <= 15 and counts[odd].max() >= 3)
 
 
 def _at(column: pd.Series, text: str, file: str, problem: str) -> InputError:

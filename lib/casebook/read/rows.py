@@ -149,17 +149,18 @@ def _fit(lines: list[str], dialect: Dialect) -> tuple[float, int]:
         bool(re.fullmatch(r"\s*(['\"]).*\1\s*", c)) for row in rows[:50] for c in row
     )
     order = "\t;,| ".index(dialect.delimiter)
-    is_last_resort = dialect.delimiter == " " and not _has_only_decimal_commas(lines)
+    is_last_resort = dialect.delimiter == " " and not _spaces_divide_numbers(lines)
     score = regularity - 1.5 * is_last_resort - swallowed_lines - order / 100
     return score + (dialect.delimiter == " " and not is_last_resort) / 10, -quoted_cells
 
 
-def _has_only_decimal_commas(lines: list[str]) -> bool:
-    """True for `1,52 13,64 4,49`, where the spaces divide and the commas do not."""
-    words = lines[-1].split()
-    return sum(bool(re.fullmatch(r"-?\d+,\d+", word)) for word in words) > 1 and not any(
-        mark in lines[-1] for mark in (";", "\t", ", ")
-    )
+def _spaces_divide_numbers(lines: list[str]) -> bool:
+    """True for `1,52 13,64 4,49`, and for numbers lined up by uneven runs of tabs."""
+    if "\t" in lines[-1]:
+        is_even = len({len(line.split()) for line in lines}) == 1
+        return is_even and len({line.count("\t") for line in lines}) > 1
+    decimal_commas = sum(bool(re.fullmatch(r"-?\d+,\d+", word)) for word in lines[-1].split())
+    return decimal_commas > 1 and not any(mark in lines[-1] for mark in (";", ", "))
 
 
 def _text_rows(path: Path, dialect: Dialect) -> Iterator[Row]:

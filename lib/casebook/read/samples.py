@@ -14,9 +14,9 @@ from casebook.read.table import MISSING, Table, key, open_table, undefuse
 MAX_ROWS, MAX_FEATURES, MAX_CLASSES = 200_000, 1_000, 100
 MIN_ROWS = 20
 TOTALS = ("total", "totals", "grand total", "sum", "toplam", "summe")
-TARGET_NAMES = ("class", "label", "target", "outcome", "diagnosis", "species")
+TARGET_NAMES = ("class", "label", "target", "outcome", "diagnosis", "species", "survived", "churn")
 IDENTIFIER = re.compile(
-    r"(.* )?(id|uuid|guid)|id .*|index|row( ?names?| no| number)?|no|#|unnamed: \d+"
+    r"(.* )?(id|uuid|guid)|id .*|index|row( ?names?| no| number)?|.*code number|#|unnamed: \d+"
 )
 
 
@@ -95,9 +95,11 @@ def _guess_target(cells: pd.DataFrame, dropped: list[str]) -> str:
     typed = [name for name in possible if key(name).endswith("type")]
     for preferred in (
         [name for name in typed if name in after_measures],
+        [name for name in possible[:1] if name == names[0] and _stands_apart(values)],
         [name for name in possible if name == names[-1]],
         typed,
         [name for name in possible if name in after_measures or name == names[0]],
+        possible if len(possible) == 1 else [],
     ):
         if preferred:
             return preferred[-1]
@@ -108,12 +110,28 @@ def _guess_target(cells: pd.DataFrame, dropped: list[str]) -> str:
     return names[-1]
 
 
+def _stands_apart(values: dict[str, pd.Series]) -> bool:
+    """Whether, without a header, the first column is words and the rest are of one other kind."""
+    first, *others = ({key(text) for text in column} - MISSING for column in values.values())
+    if (
+        len(others) < 3
+        or not list(values)[-1].startswith("column ")
+        or any(text.isdecimal() for text in first)
+    ):
+        return False
+    are_whole = all(text.isdecimal() for column in others for text in column)
+    are_alike = all(column == others[0] for column in others) and not first & others[0]
+    return are_alike or (are_whole and len(others[-1]) > 2)
+
+
 def _tidy_labels(column: pd.Series, notes: list[str]) -> pd.Series:
     counts = column.value_counts()
     words = [text for text in counts.index if text.lower() not in MISSING]
     are_numbers = all(re.fullmatch(r"-?\d+([.,]\d+)?", text) for text in words)
-    # Among words, "NA" and "none" may be classes in their own right.
+    # Among words, "none" may be a class in its own right, and so may "NA" unless it is rare.
     missing = MISSING if are_numbers else {"", "?", "nan", "#n/a", "<na>"}
+    if counts.get("NA", 0) < 0.1 * len(column):
+        missing = missing | {"na", "n/a", "null"}
     commonest: dict[str, str] = {}
     spelling = {}
     for text in counts.index:
@@ -159,11 +177,11 @@ def _is_identifier(column: pd.Series, table: Table) -> bool:
             > 0.5
         )
     numbers = distinct.astype("int64")
-    is_counter = numbers.max() - numbers.min() < 1.5 * len(column)
-    is_first = table.columns[0] == name
-    return bool(
-        is_counter or (is_first and (numbers.is_monotonic_increasing or not table.is_named(0)))
-    )
+    is_first, is_rising = table.columns[0] == name, numbers.is_monotonic_increasing
+    if numbers.max() - numbers.min() < 1.5 * len(column):  # as dense as a count
+        return bool(is_rising or numbers.min() <= 1 or len(column) >= 100)
+    has_no_name = not table.is_named(0) or words == "no"
+    return bool(is_first and has_no_name and (numbers % 10).any())
 
 
 def repeated_rows(features: pd.DataFrame, labels: pd.Series) -> pd.Series:
@@ -197,4 +215,11 @@ def read_new_samples(source: str, known: Samples) -> pd.DataFrame:
     numeric = list(known.features.select_dtypes("number"))
     new = cells.mask(cells.map(lambda text: text.lower() in MISSING))
     new = new.assign(**with_numbers(cells[numeric], table.name, numeric=True))
+    for name in new.columns.difference(numeric):
+        seen = known.features[name].dropna().unique()
+        spelling = {key(text): text for text in seen}
+        respelled = {
+            text: spelling.get(key(text), text) for text in set(new[name].dropna()) - {*seen}
+        }
+        new[name] = new[name].replace(respelled)
     return new.set_axis(range(1, len(new) + 1))

@@ -102,11 +102,6 @@ def local_hours(
     """
     written = stamps["day"].astype("category").cat.remove_unused_categories()
     days = _days_since_epoch(list(written.cat.categories), date_format, file)
-    if len(stamps) and stamps["seconds"].isna().all():
-        raise InputError(
-            f"{file}: the time column holds dates such as {written.iloc[0]!r} but no time of day. "
-            "If that has its own column, name both: time_column Date,Time."
-        )
     day_of_code = np.array([*(days[text] for text in written.cat.categories), 0])  # NULL is -1
     seconds = (
         stamps["seconds"].fillna(0).to_numpy("int64") + 86_400 * day_of_code[written.cat.codes]

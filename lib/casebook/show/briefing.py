@@ -90,10 +90,9 @@ class Briefing:
         gaps += [f"{count(grid.missing_days, 'day')} missing from the data"] * (
             grid.missing_days > 0
         )
-        if grid.partial_day:
-            gaps.append(
-                f"{span(grid.partial_day, grid.partial_day)}, when the log stops unusually early"
-            )
+        if partial := [span(day, day) for day in grid.partial_days]:
+            named = ", ".join(partial[-4:])
+            gaps.append(f"{count(len(partial), 'day')} that the log covers only in part ({named})")
         if gaps:
             say("Left out: {gaps}.", gaps=join(gaps))
         statuses = {

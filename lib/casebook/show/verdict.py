@@ -7,7 +7,7 @@ import pandas as pd
 
 from casebook.learn.validation import Selection, Split
 from casebook.read.samples import Samples
-from casebook.show.prose import count, finding, join, phrase, say
+from casebook.show.prose import count, finding, join, note, phrase, say
 from casebook.show.tables import table
 
 MOST_COLUMNS = 10
@@ -160,6 +160,11 @@ class Verdict:
                 "predictions should not be trusted.",
                 done=count(len(predictions), self.row),
                 odd=predictions["unlike_any_seen"].sum(),
+            )
+        if not self.is_glass:
+            note(
+                "The class is the column “{name}”. `target` picks another.",
+                name=self.samples.labels.name,
             )
         result = (
             f"accuracy {score['accuracy']:.1%} ({low:.0%} to {high:.0%}), macro-F1 "
