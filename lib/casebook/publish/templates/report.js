@@ -54,7 +54,8 @@
     const smallest = innerWidth > 900 ? 0.65 : 1; // a phone scrolls instead
     for (let fit = 1; fit > smallest - 0.01; fit -= 0.05) {
       screen.style.setProperty("--fit", fit);
-      if (document.documentElement.scrollHeight <= innerHeight) break;
+      const isCut = [...screen.querySelectorAll(".scroll")].some((t) => t.scrollWidth > t.clientWidth);
+      if (document.documentElement.scrollHeight <= innerHeight && !isCut) break;
     }
     one("#walk-section").textContent = screen.dataset.section ?? "Findings";
     one("#walk-position").textContent = `${current + 1} / ${screens.length}`;
