@@ -285,7 +285,7 @@ class Briefing:
                 f" {row.name} moved most, from {row['The week before']:.0%} to "
                 f"{row['Last week']:.0%}."
             )
-        gap = expected - last
+        gap = round(expected, 2) - round(last, 2)  # as the reader would subtract them
         finding(
             "**What changed:** {last:.0%} of hours ran short last week, against {before:.0%} the "
             "week before.{mover} The forecast is {way} last week.",
