@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -193,3 +194,10 @@ def test_others_folders_indexes_and_debugging_are_left_alone(tmp_path):
     store.keep_failure("a", "partial")
     store.forget_failure("a")
     assert sorted(map(Path.read_text, tmp_path.glob("[!.]*.*"))) == ["my debugging", "my site"]
+
+
+def test_a_disk_that_is_already_full_is_named(tmp_path, monkeypatch):
+    usage = shutil.disk_usage(tmp_path)._replace(free=0)
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: usage)
+    with pytest.raises(OSError, match="No space left"):
+        commit(Store(tmp_path), "first")

@@ -4,6 +4,7 @@ A run is built in `.casebook/work/<name>` under a lock, then renamed into place.
 lists the checksum of every file in it, which is how we know what we wrote.
 """
 
+import errno
 import hashlib
 import json
 import os
@@ -94,6 +95,8 @@ class Store:
     @contextmanager
     def workspace(self, name: str) -> Iterator[Path]:
         """A scratch folder, whose `run` folder `commit` publishes. Hold the run's lock."""
+        if shutil.disk_usage(self.out).free < 2**16:  # or the kernel would die without saying why
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), shown(self.out))
         work = self.private / "work" / name
         try:
             (work / "run").mkdir(parents=True)
