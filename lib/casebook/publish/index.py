@@ -26,7 +26,9 @@ class Entry:
     record: dict[str, Any]
 
     def __post_init__(self) -> None:
-        score = read_json(self.folder / "metrics.json").get("score")
+        metrics = read_json(self.folder / "metrics.json")
+        data, score = metrics.get("data"), metrics.get("score")
+        self.is_simulated = isinstance(data, dict) and bool(data.get("simulated"))
         score = score if isinstance(score, dict) else {}
         self.scores = {n: score[n] for n in SCORE_NAMES if isinstance(score.get(n), int | float)}
         values = self.record["parameters"]
@@ -49,7 +51,7 @@ def _charts(entries: list[Entry]) -> list[dict[str, Any]]:
     for entry in sorted(entries, key=lambda entry: entry.record["started"]):
         if entry.day:
             rest = [f"{name} {text}" for name, text in entry.changed.items() if text != entry.day]
-            sweeps[", ".join(rest)][entry.day] = entry
+            sweeps[", ".join(["simulated data"] * entry.is_simulated + rest)][entry.day] = entry
     charts = []
     for settings, by_day in sweeps.items():
         for name in CHARTED:

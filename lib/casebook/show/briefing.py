@@ -267,7 +267,12 @@ class Briefing:
             phrase("{name} ({risk:.0%})", name=name, risk=risk)
             for name, risk in top["risk"].items()
         ]
-        finding("**Riskiest:** {named}.{record}", named=join(named, between="; "), record=record)
+        finding(
+            "**Riskiest,** each {area}'s worst first: {named}.{record}",
+            area=self.area,
+            named=join(named, between="; "),
+            record=record,
+        )
 
     def _changed(self, changes: pd.DataFrame, expected: float) -> None:
         history, week = self.grid.history, backtest.WEEK

@@ -158,9 +158,8 @@ class Charts:
             caption += " A dot marks an hour that is flagged as insufficient."
         else:
             figure, mesh = self._areas_by_time(forecast, list(by_area.nlargest(MOST_ROWS).index))
-            caption += f" The {MOST_ROWS} riskiest of {len(by_area):,}." * (
-                len(by_area) > MOST_ROWS
-            )
+            which = "riskiest" if by_area.nunique() > 1 else "first"
+            caption += f" The {MOST_ROWS} {which} of {len(by_area):,}." * (len(by_area) > MOST_ROWS)
         bar = figure.colorbar(
             mesh,
             ax=figure.axes,
