@@ -53,25 +53,30 @@ def hourly_grid(
     past = counts[counts["day"] <= pd.Timestamp(as_of)]
     chosen = _chosen_areas(past["area"].unique().tolist(), areas)
 
-    def known_hours(counts: pd.DataFrame) -> pd.DataFrame:
-        hours = _sums(counts, chosen) if log.is_hourly else _filled(counts, chosen, log.has_offsets)
+    # Judged again on the past alone, so that nothing after `as_of` affects the history.
+    logged_past = _whole_days(past, log.is_hourly) if as_of < last else logged
+
+    def known_hours(counts: pd.DataFrame, days: pd.DatetimeIndex) -> pd.DataFrame:
+        hours = (
+            _sums(counts, chosen)
+            if log.is_hourly
+            else _filled(counts, days, chosen, log.has_offsets)
+        )
         short = hours["unserved"] > 0
         if not log.is_hourly:
             share = hours["unserved"] / hours["requests"].clip(lower=1)
             short = (hours["unserved"] >= min_unserved) & (share >= min_unserved_share)
         return with_calendar(hours.assign(short=short))
 
-    history = known_hours(past)
+    history = known_hours(past, logged_past)
     if (days := history["day"].nunique()) < MIN_DAYS:
         raise InputError(
             f"Too little history: {days} full days up to {as_of} (the data runs from {first} to "
             f"{last}), and {MIN_DAYS} are needed."
         )
-    everything = known_hours(counts) if as_of < last else history
-    in_view = counts if is_default else past
-    partial = pd.DatetimeIndex(in_view["day"].unique()).difference(
-        _whole_days(in_view, log.is_hourly)
-    )
+    everything = known_hours(counts, logged) if as_of < last else history
+    in_view, whole = (counts, logged) if is_default else (past, logged_past)
+    partial = pd.DatetimeIndex(in_view["day"].unique()).difference(whole)
     return Grid(
         history=history,
         later=everything[everything["day"] > pd.Timestamp(as_of)],
@@ -108,7 +113,7 @@ def with_calendar(hours: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _whole_days(counts: pd.DataFrame, is_hourly: bool = False) -> pd.DatetimeIndex:
+def _whole_days(counts: pd.DataFrame, is_hourly: bool) -> pd.DatetimeIndex:
     """Not a day of a few strays in a busy log, nor a last day that stops early."""
     volume = counts.groupby("day")["requests"].sum()
     if is_hourly:
@@ -144,9 +149,10 @@ def _sums(counts: pd.DataFrame, areas: list[str]) -> pd.DataFrame:
     )
 
 
-def _filled(counts: pd.DataFrame, areas: list[str], has_offsets: bool) -> pd.DataFrame:
+def _filled(
+    counts: pd.DataFrame, days: pd.DatetimeIndex, areas: list[str], has_offsets: bool
+) -> pd.DataFrame:
     """Every hour of each fully logged day, from each area's first request on."""
-    days = _whole_days(counts)
     times = hours_of(counts["day"].min().date(), counts["day"].max().date(), counts["time"].dt.tz)
     clock = times.tz_localize(None)
     times = times[clock.normalize().isin(days) & (has_offsets | ~clock.duplicated())]

@@ -173,7 +173,9 @@ def _run_pass(
         return scores
 
     specs = tuple(tf.TensorSpec((None, *column.shape[1:]), column.dtype) for column in columns)
-    traces = model.__dict__.get("_traces") or model.__dict__.setdefault("_traces", _Traces(model))
+    if "_traces" not in model.__dict__:
+        model.__dict__["_traces"] = _Traces(model)
+    traces = model.__dict__["_traces"]
     passes = traces.passes
     key = (step_name, specs, model.metrics[0])  # `compile` makes a new loss tracker
     with tf.experimental.function_executor_type(traces.executor):
