@@ -16,7 +16,9 @@ BENCHMARKS = {
 }
 
 if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():
-    sys.exit(f"Unknown benchmark {', '.join(unknown)}. Choose from {', '.join(BENCHMARKS)}.")
+    sys.exit(
+        f"Unknown benchmark {', '.join(unknown)}. Choose from {', '.join(BENCHMARKS)}."
+    )
 for name in sys.argv[1:] or BENCHMARKS:
     print(f"\n{name}: {BENCHMARKS[name].__doc__}", flush=True)
     with tempfile.TemporaryDirectory() as scratch:

@@ -28,7 +28,9 @@ def python(*arguments: object, cwd: Path = ROOT) -> Cost:
     environment = os.environ | {"PYTHONPATH": str(ROOT)}
     with tempfile.TemporaryFile("w+") as output:
         start = time.perf_counter()
-        process = psutil.Popen(command, cwd=cwd, env=environment, stdout=output, stderr=output)
+        process = psutil.Popen(
+            command, cwd=cwd, env=environment, stdout=output, stderr=output
+        )
         while process.poll() is None:
             with suppress(psutil.Error):
                 tree = [process, *process.children(recursive=True)]
@@ -54,4 +56,7 @@ def statement(setup: str, timed: str) -> Cost:
 
 
 def compare(what: str, plain: float, ours: float) -> None:
-    print(f"  {what}: plain {plain:.1f} s, ours {ours:.1f} s, {plain / ours:.2f}x", flush=True)
+    print(
+        f"  {what}: plain {plain:.1f} s, ours {ours:.1f} s, {plain / ours:.2f}x",
+        flush=True,
+    )

@@ -5,11 +5,11 @@ from benchmarks import inputs, measure
 IMPORTS = """
 from pathlib import Path
 import pandas as pd
-from casebook.cases.digits import new_pictures
-from casebook.cases.hours import hourly_grid
-from casebook.read.images import read_idx, read_pixel_table
-from casebook.read.log import read_log
-from casebook.read.samples import read_samples
+from casebook.cases.digits.preparation import new_pictures
+from casebook.cases.scotty.grid import hourly_grid
+from casebook.cases.digits.datasets import read_idx, read_pixel_table
+from casebook.cases.scotty.log import read_log
+from casebook.cases.glass.samples import read_samples
 """
 PANDAS = """
 log = pd.read_csv('{}')
@@ -24,10 +24,14 @@ def logs(scratch: Path) -> None:
     path = scratch / "log.csv"
     for wide, shape in ((False, "3 columns"), (True, "16 columns with an id")):
         inputs.log(path, 5_000_000, wide=wide)
-        plain, ours = (measure.statement(IMPORTS, code.format(path)) for code in (PANDAS, OURS))
+        plain, ours = (
+            measure.statement(IMPORTS, code.format(path)) for code in (PANDAS, OURS)
+        )
         measure.compare(f"5 million rows, {shape}", plain.seconds, ours.seconds)
         inputs.log(path, 50_000_000, wide=wide)
-        print(f"  50 million rows, {shape}: {measure.statement(IMPORTS, OURS.format(path))}")
+        print(
+            f"  50 million rows, {shape}: {measure.statement(IMPORTS, OURS.format(path))}"
+        )
 
 
 def scaling(scratch: Path) -> None:
@@ -46,4 +50,7 @@ def scaling(scratch: Path) -> None:
         paths = [write(scratch / f"{times}-{name}", times * size) for times in (1, 10)]
         usual, large = (measure.statement(IMPORTS, code.format(path)) for path in paths)
         growth = f"{large.seconds / usual.seconds:.1f}x the time"
-        print(f"  {name}, {size:,}: {usual}; ten times that: {large}; {growth}", flush=True)
+        print(
+            f"  {name}, {size:,}: {usual}; ten times that: {large}; {growth}",
+            flush=True,
+        )

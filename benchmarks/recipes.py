@@ -8,13 +8,17 @@ import numpy as np
 import pandas as pd
 from keras import layers
 
+from casebook.cases.digits.datasets import read_image_set
 from casebook.inputs import DATASETS
-from casebook.read.images import read_image_set
 
-Recipe = tuple[keras.Model, dict[str, Any]]  # a compiled model, and the arguments of its fit
+Recipe = tuple[
+    keras.Model, dict[str, Any]
+]  # a compiled model, and the arguments of its fit
 
 
-def _compiled(shape: tuple[int, ...], stack: list[Any], optimizer: str, loss: str) -> keras.Model:
+def _compiled(
+    shape: tuple[int, ...], stack: list[Any], optimizer: str, loss: str
+) -> keras.Model:
     model = keras.Sequential([keras.Input(shape), *stack])
     model.compile(optimizer, f"{loss}_crossentropy", metrics=["accuracy"])
     return model
@@ -32,10 +36,14 @@ def _balanced(rows: pd.DataFrame, by: str) -> pd.DataFrame:
 def scotty_hours(path: str) -> pd.DataFrame:
     log = pd.read_csv(path, parse_dates=["start_time"])
     keys = [log["src_area"], log["start_time"].dt.floor("h")]
-    short = (log["status"] == "nodrivers").groupby(keys).any().unstack(0, fill_value=False)
+    short = (
+        (log["status"] == "nodrivers").groupby(keys).any().unstack(0, fill_value=False)
+    )
     hours = short[168:].melt(value_name="short", ignore_index=False)
     time = hours.index
-    return hours.assign(hour=time.hour, weekday=time.weekday, day=time.day).reset_index(drop=True)
+    return hours.assign(hour=time.hour, weekday=time.weekday, day=time.day).reset_index(
+        drop=True
+    )
 
 
 def scotty(hours: pd.DataFrame) -> Recipe:
@@ -56,29 +64,51 @@ def scotty(hours: pd.DataFrame) -> Recipe:
             layers.Dropout(0.15),
         ]
 
-    output = [layers.Dense(2), layers.BatchNormalization(), layers.Activation("sigmoid")]
+    output = [
+        layers.Dense(2),
+        layers.BatchNormalization(),
+        layers.Activation("sigmoid"),
+    ]
     model = _compiled(x.shape[1:], block(64) + block(32) + output, "adam", "binary")
-    return model, {"x": x, "y": y, "batch_size": 64, "epochs": 100, "validation_data": validation}
+    return model, {
+        "x": x,
+        "y": y,
+        "batch_size": 64,
+        "epochs": 100,
+        "validation_data": validation,
+    }
 
 
 def glass_table() -> pd.DataFrame:
     names = ["RI", "Na", "Mg", "Al", "Si", "K", "Ca", "Ba", "Fe", "Type"]
-    return pd.read_csv(DATASETS / "glass.data", names=names).drop_duplicates(keep="last")
+    return pd.read_csv(DATASETS / "glass.data", names=names).drop_duplicates(
+        keep="last"
+    )
 
 
 def glass() -> Recipe:
     rows = _balanced(glass_table(), "Type").to_numpy()
     x, y = keras.utils.normalize(rows[:, :-1]), rows[:, -1].astype(int)
-    stack = [layers.Dense(40, "relu"), layers.Dense(20, "relu"), layers.Dense(8, "softmax")]
+    stack = [
+        layers.Dense(40, "relu"),
+        layers.Dense(20, "relu"),
+        layers.Dense(8, "softmax"),
+    ]
     # Early stopping is on, but too patient to fire, so that both sides run the same epochs.
-    options = {"epochs": 1000, "callbacks": [keras.callbacks.EarlyStopping(patience=1000)]}
+    options = {
+        "epochs": 1000,
+        "callbacks": [keras.callbacks.EarlyStopping(patience=1000)],
+    }
     data = {"x": x[:342], "y": y[:342], "validation_data": (x[342:399], y[342:399])}
     return _compiled((9,), stack, "adam", "sparse_categorical"), data | options
 
 
 def _digits(shape: tuple[int, ...], epochs: int, held: float) -> dict[str, Any]:
     found = read_image_set("mnist")
-    x, y = found.images[:60_000].reshape(-1, *shape) / np.float32(255), found.labels[:60_000]
+    x, y = (
+        found.images[:60_000].reshape(-1, *shape) / np.float32(255),
+        found.labels[:60_000],
+    )
     return {
         "x": x,
         "y": np.eye(10)[y],
@@ -102,10 +132,14 @@ def mnist_logistic() -> Recipe:
 def example_convnet() -> Recipe:
     """The architecture and settings of the simple convnet in Keras's examples."""
     stack = [
-        x for n in (32, 64) for x in (layers.Conv2D(n, 3, activation="relu"), layers.MaxPooling2D())
+        x
+        for n in (32, 64)
+        for x in (layers.Conv2D(n, 3, activation="relu"), layers.MaxPooling2D())
     ]
     stack += [layers.Flatten(), layers.Dropout(0.5), layers.Dense(10, "softmax")]
-    return _compiled((28, 28, 1), stack, "adam", "categorical"), _digits((28, 28, 1), 15, 0.1)
+    return _compiled((28, 28, 1), stack, "adam", "categorical"), _digits(
+        (28, 28, 1), 15, 0.1
+    )
 
 
 def _fit_and_report(recipe: Recipe) -> None:

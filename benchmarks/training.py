@@ -11,7 +11,11 @@ def _seconds(recipe: str, ours: bool) -> float:
     setup = f"import os\nos.environ.update({thread_settings(1) if ours else {}})\n"
     setup += "from benchmarks.recipes import *\nfrom casebook.learn import trainer\n"
     setup += f"model, arguments = {recipe}"
-    call = "trainer.fit(model, **arguments)" if ours else "model.fit(**arguments, verbose=0)"
+    call = (
+        "trainer.fit(model, **arguments)"
+        if ours
+        else "model.fit(**arguments, verbose=0)"
+    )
     return measure.statement(setup, call).seconds
 
 
@@ -24,7 +28,9 @@ def trainer(scratch: Path) -> None:
         "glass": ["glass()"],
     }
     for name, recipes in work.items():
-        plain, ours = (sum(_seconds(recipe, side) for recipe in recipes) for side in (False, True))
+        plain, ours = (
+            sum(_seconds(recipe, side) for recipe in recipes) for side in (False, True)
+        )
         measure.compare(name, plain, ours)
 
 
@@ -35,4 +41,7 @@ def convnet(scratch: Path) -> None:
     page = (run / "report.html").read_text("utf-8")
     (seconds,) = re.findall(r"Convolutional network: (\d+) seconds", page)
     measure.compare("training", _seconds("example_convnet()", ours=False), int(seconds))
-    print("  our accuracy:", json.loads((run / "metrics.json").read_text())["score"]["accuracy"])
+    print(
+        "  our accuracy:",
+        json.loads((run / "metrics.json").read_text())["score"]["accuracy"],
+    )

@@ -36,7 +36,9 @@ def casebook(*arguments, cwd=None, **options):
 
 def real(name):
     if not (REAL / name).exists():
-        pytest.skip(f"{name} is not ours to ship; set CASEBOOK_REAL_DATA to a folder that has it")
+        pytest.skip(
+            f"{name} is not ours to ship; set CASEBOOK_REAL_DATA to a folder that has it"
+        )
     return str(REAL / name)
 
 
@@ -45,9 +47,13 @@ def write_notebook(folder, name, *cells, parameters="size: int = 1  # How many")
     made = [
         new_markdown_cell(f"# The {name} case"),
         new_code_cell(
-            f"{parameters}\noutput_dir: str | None = None", metadata={"tags": ["parameters"]}
+            f"{parameters}\noutput_dir: str | None = None",
+            metadata={"tags": ["parameters"]},
         ),
-        *((new_markdown_cell if c.startswith(("# ", "##")) else new_code_cell)(c) for c in cells),
+        *(
+            (new_markdown_cell if c.startswith(("# ", "##")) else new_code_cell)(c)
+            for c in cells
+        ),
     ]
     spec = {"name": "python3", "display_name": "Python 3", "language": "python"}
     path = folder / "notebooks" / f"{name}.ipynb"

@@ -30,15 +30,22 @@ def visit(browser):
 
     def open_page(path, width=1280, **options):
         contexts.append(
-            browser.new_context(viewport={"width": width, "height": 800}, offline=True, **options)
+            browser.new_context(
+                viewport={"width": width, "height": 800}, offline=True, **options
+            )
         )
         page = contexts[-1].new_page()
         page.on(
             "request",
-            lambda r: r.url == path.as_uri() or r.url.startswith("data:") or problems.append(r.url),
+            lambda r: (
+                r.url == path.as_uri()
+                or r.url.startswith("data:")
+                or problems.append(r.url)
+            ),
         )
         page.on(
-            "console", lambda message: message.type == "error" and problems.append(message.text)
+            "console",
+            lambda message: message.type == "error" and problems.append(message.text),
         )
         page.on("pageerror", lambda error: problems.append(str(error)))
         page.goto(path.as_uri())
@@ -72,7 +79,10 @@ def test_pages(visit, published, name, width):
 
     assert page.locator("article pre code:visible").count() == 0
     page.get_by_role("button", name="Show code").press("Enter")
-    assert page.locator("article pre code:visible").count() == page.locator("details").count()
+    assert (
+        page.locator("article pre code:visible").count()
+        == page.locator("details").count()
+    )
     assert not scrolls_sideways(page)
     page.get_by_role("button", name="Show code").click()
 
@@ -91,20 +101,29 @@ def test_pages(visit, published, name, width):
 
 def test_download_copy_and_contents(visit, published):
     page = visit(
-        published["scotty"] / "report.html", permissions=["clipboard-read", "clipboard-write"]
+        published["scotty"] / "report.html",
+        permissions=["clipboard-read", "clipboard-write"],
     )
     with page.expect_download() as download:
         page.get_by_text("Download forecast.csv").click()
-    assert download.value.path().read_bytes() == (published["scotty"] / "forecast.csv").read_bytes()
+    assert (
+        download.value.path().read_bytes()
+        == (published["scotty"] / "forecast.csv").read_bytes()
+    )
     page.locator("footer button").click()
-    assert page.evaluate("navigator.clipboard.readText()").startswith("casebook run scotty -p")
+    assert page.evaluate("navigator.clipboard.readText()").startswith(
+        "casebook run scotty -p"
+    )
     page.locator("nav").get_by_text("Exploration").click()
     page.wait_for_selector('nav a[aria-current][href="#exploration"]')
 
 
 def test_without_javascript(visit, published):
     page = visit(published["glass"] / "report.html", java_script_enabled=False)
-    assert page.locator(".finding.lead").is_visible() and not page.locator("button:visible").count()
+    assert (
+        page.locator(".finding.lead").is_visible()
+        and not page.locator("button:visible").count()
+    )
     page.locator("summary").first.click()
     assert page.locator("article pre code:visible").count() == 1
 

@@ -20,10 +20,19 @@ FINISH = (
 def test_help_list_and_refusals_import_nothing_heavy():
     for arguments in (["--help"], ["list"], ["run", "scotty", "-p", "asof", "1"]):
         command = [sys.executable, "-X", "importtime", "-m", "casebook", *arguments]
-        lines = subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
+        lines = subprocess.run(
+            command, capture_output=True, text=True
+        ).stderr.splitlines()
         imported = {line.split("|")[-1].strip() for line in lines}
         assert "click" in imported
-        assert not imported & {"numpy", "pandas", "tensorflow", "nbconvert", "papermill", "IPython"}
+        assert not imported & {
+            "numpy",
+            "pandas",
+            "tensorflow",
+            "nbconvert",
+            "papermill",
+            "IPython",
+        }
 
 
 @pytest.mark.parametrize(
@@ -39,7 +48,9 @@ def test_help_list_and_refusals_import_nothing_heavy():
     ],
 )
 def test_a_refusal_is_one_line_and_runs_nothing(tmp_path, arguments):
-    done = casebook("run", *arguments, cwd=tmp_path, env=os.environ | {"CASEBOOK_BROWSER": "none"})
+    done = casebook(
+        "run", *arguments, cwd=tmp_path, env=os.environ | {"CASEBOOK_BROWSER": "none"}
+    )
     assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
     assert not list(tmp_path.iterdir())
 
@@ -53,7 +64,10 @@ def test_init_then_a_fourth_case_reaches_the_index_and_is_then_skipped(tmp_path)
     assert edited.read_bytes() == before
     write_notebook(tmp_path, "tiny", *FINISH)
 
-    assert casebook("run", "tiny", "glass", "-p", "size", "7", cwd=tmp_path).returncode == 0
+    assert (
+        casebook("run", "tiny", "glass", "-p", "size", "7", cwd=tmp_path).returncode
+        == 0
+    )
     (folder,) = (tmp_path / "reports/runs").glob("tiny-size-7-*")
     assert {path.name for path in folder.iterdir()} == {
         "report.html",
@@ -106,7 +120,9 @@ def test_what_invalidates_a_run(tmp_path, monkeypatch):
 
 def test_a_sweep_survives_one_failure_and_reruns_only_that(tmp_path):
     trap = 'import os\nassert str(day) != "2020-01-08" or os.path.exists("mended")'
-    parameters = "from casebook.parameters import Day\nday: Day | None = None\nsize: int = 1"
+    parameters = (
+        "from casebook.parameters import Day\nday: Day | None = None\nsize: int = 1"
+    )
     write_notebook(tmp_path, "tiny", trap, *FINISH, parameters=parameters)
     sweep = [
         "run",
@@ -130,7 +146,9 @@ def test_a_sweep_survives_one_failure_and_reruns_only_that(tmp_path):
 
 def test_the_machine_cannot_redirect_the_kernel(tmp_path):
     (spec := tmp_path / "jupyter/kernels/python3").mkdir(parents=True)
-    (spec / "kernel.json").write_text(json.dumps({"argv": ["false"], "display_name": "x"}))
+    (spec / "kernel.json").write_text(
+        json.dumps({"argv": ["false"], "display_name": "x"})
+    )
     (startup := tmp_path / "ipython/profile_default/startup").mkdir(parents=True)
     (startup / "leak.py").write_text("leaked = True")
     plot = "import matplotlib.pyplot as plt\nassert 'leaked' not in globals()\nplt.plot([1, 2])"
@@ -149,17 +167,27 @@ def test_the_machine_cannot_redirect_the_kernel(tmp_path):
 
 def stock(tool, *arguments, cwd):
     return subprocess.run(
-        [sys.executable, "-m", tool, *map(str, arguments)], cwd=cwd, capture_output=True, text=True
+        [sys.executable, "-m", tool, *map(str, arguments)],
+        cwd=cwd,
+        capture_output=True,
+        text=True,
     )
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [(["-p", "asof", "2017-11-25"], "Did you mean 'as_of'"), (["-p", "areas", "007"], "with -r")],
+    [
+        (["-p", "asof", "2017-11-25"], "Did you mean 'as_of'"),
+        (["-p", "areas", "007"], "with -r"),
+    ],
 )
 def test_stock_papermill_gets_the_same_refusals(tmp_path, arguments, message):
     done = stock(
-        "papermill", catalog.case_named("scotty").path, "out.ipynb", *arguments, cwd=tmp_path
+        "papermill",
+        catalog.case_named("scotty").path,
+        "out.ipynb",
+        *arguments,
+        cwd=tmp_path,
     )
     assert done.returncode and message in done.stderr
     rendered = stock("nbconvert", "--to", "casebook", "out.ipynb", cwd=tmp_path)
@@ -168,9 +196,21 @@ def test_stock_papermill_gets_the_same_refusals(tmp_path, arguments, message):
 
 def test_stock_tools_render_a_report_and_spare_others_files(tmp_path):
     notebook = write_notebook(tmp_path, "tiny", *FINISH)
-    arguments = [notebook, "out.ipynb", "-p", "size", "3", "-p", "output_dir", "results"]
+    arguments = [
+        notebook,
+        "out.ipynb",
+        "-p",
+        "size",
+        "3",
+        "-p",
+        "output_dir",
+        "results",
+    ]
     assert stock("papermill", *arguments, cwd=tmp_path).returncode == 0
-    assert stock("nbconvert", "--to", "casebook", "out.ipynb", cwd=tmp_path).returncode == 0
+    assert (
+        stock("nbconvert", "--to", "casebook", "out.ipynb", cwd=tmp_path).returncode
+        == 0
+    )
     assert "casebook run tiny -p size 3" in (tmp_path / "out.html").read_text()
     (tmp_path / "results/metrics.json").write_text("mine")
     assert stock("papermill", *arguments, cwd=tmp_path).returncode

@@ -97,15 +97,20 @@ def test_bad_input_found_by_the_notebook_exits_with_2(here):
 
 
 @pytest.mark.parametrize(
-    ("stop", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 130), (signal.SIGKILL, -9)]
+    ("stop", "code"),
+    [(signal.SIGINT, 130), (signal.SIGTERM, 130), (signal.SIGKILL, -9)],
 )
 def test_a_signal_leaves_no_process(here, stop, code):
     (here / "fault").write_text(HANG)
-    with subprocess.Popen([*CASEBOOK, *RUN], cwd=here, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(
+        [*CASEBOOK, *RUN], cwd=here, stdout=subprocess.DEVNULL
+    ) as process:
         assert eventually((here / "pids").exists)
         process.send_signal(stop)
     assert process.returncode == code
-    assert eventually(lambda: all(map(is_gone, json.loads((here / "pids").read_text()))))
+    assert eventually(
+        lambda: all(map(is_gone, json.loads((here / "pids").read_text())))
+    )
 
 
 @pytest.mark.parametrize(
@@ -123,7 +128,9 @@ def test_a_kill_after_execution(here, stage):
         f"die = lambda *a, **k: os.kill(os.getpid(), 9)\n{stage}\ncli.main({RUN})"
     )
     assert (
-        subprocess.run([sys.executable, "-c", script], cwd=here, capture_output=True).returncode
+        subprocess.run(
+            [sys.executable, "-c", script], cwd=here, capture_output=True
+        ).returncode
         == -9
     )
     assert "skipped" in casebook(*RUN[:-1], cwd=here).stdout
@@ -135,7 +142,10 @@ def test_a_full_disk(here):
         resource.setrlimit(resource.RLIMIT_FSIZE, (8_000, 8_000))
 
     done = casebook(
-        *RUN, cwd=here, preexec_fn=limit, env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+        *RUN,
+        cwd=here,
+        preexec_fn=limit,
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},
     )
     assert done.returncode == 1
     assert os.strerror(errno.EFBIG) in done.stderr and "Traceback" not in done.stderr
@@ -143,13 +153,20 @@ def test_a_full_disk(here):
 
 def test_an_output_folder_that_cannot_be_written(here):
     done = casebook("run", "tiny", "--out", "fault/out", cwd=here)
-    assert (done.returncode, done.stderr) == (1, "fault/out/.casebook/work: Not a directory.\n")
+    assert (done.returncode, done.stderr) == (
+        1,
+        "fault/out/.casebook/work: Not a directory.\n",
+    )
 
 
 def test_the_same_run_twice_at_once_executes_once(tmp_path):
-    write_notebook(tmp_path, "tiny", 'print(1, file=open("executions", "a"), flush=True)')
+    write_notebook(
+        tmp_path, "tiny", 'print(1, file=open("executions", "a"), flush=True)'
+    )
     both = [
-        subprocess.Popen([*CASEBOOK, *RUN[:-1]], cwd=tmp_path, stdout=subprocess.DEVNULL)
+        subprocess.Popen(
+            [*CASEBOOK, *RUN[:-1]], cwd=tmp_path, stdout=subprocess.DEVNULL
+        )
         for _ in "ab"
     ]
     assert [process.wait() for process in both] == [0, 0]
@@ -193,7 +210,10 @@ def test_others_folders_indexes_and_debugging_are_left_alone(tmp_path):
     index.rebuild(store)
     store.keep_failure("a", "partial")
     store.forget_failure("a")
-    assert sorted(map(Path.read_text, tmp_path.glob("[!.]*.*"))) == ["my debugging", "my site"]
+    assert sorted(map(Path.read_text, tmp_path.glob("[!.]*.*"))) == [
+        "my debugging",
+        "my site",
+    ]
 
 
 def test_a_disk_that_is_already_full_is_named(tmp_path, monkeypatch):

@@ -11,30 +11,42 @@ from hypothesis import given
 from hypothesis import strategies as st
 from test_tables import saved, text, workbook
 
-from casebook.cases import hours, simulator
+from casebook.cases.scotty import grid as hours
+from casebook.cases.scotty import simulator
+from casebook.cases.scotty.log import read_log
+from casebook.cases.scotty.sent import read_forecast
 from casebook.errors import InputError
-from casebook.read.forecast import read_forecast
-from casebook.read.log import read_log
 
 HEADER = ["start_time", "src_area", "status"]
 START = datetime(2017, 10, 10)
 AREAS = ["007", "NA", "1e3", "Kadıköy"]
 REQUESTS = [
-    (START + timedelta(minutes=20 * i), AREAS[i % 4], "nodrivers" if i % 7 == 0 else "confirmed")
+    (
+        START + timedelta(minutes=20 * i),
+        AREAS[i % 4],
+        "nodrivers" if i % 7 == 0 else "confirmed",
+    )
     for i in range(72 * 5)
 ]
 
 
 def log_text(
-    requests=REQUESTS, spell=lambda t: f"{t:%Y-%m-%dT%H:%M:%SZ}", header=HEADER, **dialect
+    requests=REQUESTS,
+    spell=lambda t: f"{t:%Y-%m-%dT%H:%M:%SZ}",
+    header=HEADER,
+    **dialect,
 ):
     return text(
-        [*([header] if header else []), *([spell(t), a, s] for t, a, s in requests)], **dialect
+        [*([header] if header else []), *([spell(t), a, s] for t, a, s in requests)],
+        **dialect,
     )
 
 
 def tally(log):
-    return {(t.replace(tzinfo=None), a, s): n for a, t, s, n in log.counts.itertuples(index=False)}
+    return {
+        (t.replace(tzinfo=None), a, s): n
+        for a, t, s, n in log.counts.itertuples(index=False)
+    }
 
 
 def naive(requests=REQUESTS):
@@ -53,7 +65,9 @@ SPELLINGS = {
     "ISO with PM": lambda t: f"{t:%Y-%m-%d %I:%M:%S %p}",
     "day first": lambda t: f"{t:%d.%m.%Y %H:%M}",
     "month first": lambda t: f"{t.month}/{t.day}/{t:%y %I:%M %p}",
-    "mixed": lambda t: f"{t:%d/%m/%Y %H:%M}" if t.day < 13 else f"{t:%d-%m-%Y %H:%M:%S}",
+    "mixed": lambda t: (
+        f"{t:%d/%m/%Y %H:%M}" if t.day < 13 else f"{t:%d-%m-%Y %H:%M:%S}"
+    ),
     "year first": lambda t: f"{t:%y-%m-%d %H:%M}",
     "month names": lambda t: f"{t:%a, %b %d, %Y %H:%M}",
     "no time at midnight": lambda t: f"{t:%d/%m/%Y %H:%M}".removesuffix(" 00:00"),
@@ -85,7 +99,10 @@ def test_parquet_and_a_separate_time_of_day(tmp_path):
     frame = pd.DataFrame(REQUESTS, columns=HEADER)
     duckdb.from_df(frame).to_parquet(str(tmp_path / "log.parquet"))
     assert tally(read_log(tmp_path / "log.parquet")) == naive()
-    rows = [["Date", "Time", *HEADER[1:]], *([t.date(), t.time(), a, s] for t, a, s in REQUESTS)]
+    rows = [
+        ["Date", "Time", *HEADER[1:]],
+        *([t.date(), t.time(), a, s] for t, a, s in REQUESTS),
+    ]
     assert tally(read_log(saved(tmp_path, text(rows)), "Date,Time")) == naive()
     with pytest.raises(InputError, match="no time of day"):
         read_log(saved(tmp_path, text(rows)), "Date")
@@ -117,7 +134,10 @@ def test_a_bad_line_is_named(tmp_path, line, message):
 
 def test_incomplete_rows_are_counted(tmp_path):
     log = read_log(
-        saved(tmp_path, log_text() + ",a,b\nNA,a,b\n2017-10-12 10:00,,b\n2017-10-12 10:00,a,\n")
+        saved(
+            tmp_path,
+            log_text() + ",a,b\nNA,a,b\n2017-10-12 10:00,,b\n2017-10-12 10:00,a,\n",
+        )
     )
     assert (log.incomplete, log.duplicates, tally(log)) == (
         {"time": 2, "area": 1, "status": 1},
@@ -128,7 +148,9 @@ def test_incomplete_rows_are_counted(tmp_path):
 
 @pytest.mark.parametrize("with_id", [False, True])
 def test_overlapping_exports_count_each_request_once(tmp_path, with_id):
-    twins = [request for request in REQUESTS for _ in "ab"]  # two riders in the same second
+    twins = [
+        request for request in REQUESTS for _ in "ab"
+    ]  # two riders in the same second
     rows = [[*[number] * with_id, *request] for number, request in enumerate(twins)]
     for name, part in {"a.csv": rows[:400], "b.csv": rows[300:], "c.csv": []}.items():
         saved(tmp_path, text([["id"] * with_id + HEADER, *part]), name)
@@ -143,12 +165,16 @@ def grid_of(tmp_path, requests, timezone="UTC", **options):
 
 def heartbeat(start, count):
     """A request every hour, so that every day is known and whole."""
-    return [(start + timedelta(hours=hour), "always", "confirmed") for hour in range(count)]
+    return [
+        (start + timedelta(hours=hour), "always", "confirmed") for hour in range(count)
+    ]
 
 
 requests = st.lists(
     st.tuples(
-        st.integers(0, 4 * 1440 - 1).map(lambda minutes: START + timedelta(minutes=minutes)),
+        st.integers(0, 4 * 1440 - 1).map(
+            lambda minutes: START + timedelta(minutes=minutes)
+        ),
         st.sampled_from(AREAS),
         st.sampled_from(["confirmed", "nodrivers", " NoDrivers"]),
     ),
@@ -172,7 +198,10 @@ def test_the_hourly_table_equals_a_naive_count(tmp_path_factory, drawn, least, s
                     lost >= least and lost >= share * len(statuses),
                 )
     found = grid_of(
-        tmp_path_factory.mktemp("log"), log, min_unserved=least, min_unserved_share=share
+        tmp_path_factory.mktemp("log"),
+        log,
+        min_unserved=least,
+        min_unserved_share=share,
     ).history
     assert {
         (r.area, r.time.replace(tzinfo=None)): (r.requests, r.unserved, r.short)
@@ -182,9 +211,13 @@ def test_the_hourly_table_equals_a_naive_count(tmp_path_factory, drawn, least, s
 
 @given(requests)
 def test_nothing_after_as_of_reaches_the_history(tmp_path_factory, drawn):
-    later = [(t + timedelta(days=5), f"{a}{len(s) % 2 * ' new'}", s) for t, a, s in drawn]
+    later = [
+        (t + timedelta(days=5), f"{a}{len(s) % 2 * ' new'}", s) for t, a, s in drawn
+    ]
     a, b = (
-        grid_of(tmp_path_factory.mktemp("log"), REQUESTS + extra, as_of=date(2017, 10, 14))
+        grid_of(
+            tmp_path_factory.mktemp("log"), REQUESTS + extra, as_of=date(2017, 10, 14)
+        )
         for extra in ([], later)
     )
     pd.testing.assert_frame_equal(a.history, b.history)
@@ -204,22 +237,32 @@ def test_missing_and_partial_days_are_unknown(tmp_path):
     assert asked.history["day"].max().day == 13
 
 
-@pytest.mark.parametrize(("change", "length"), [(date(2013, 3, 10), 23), (date(2013, 11, 3), 25)])
+@pytest.mark.parametrize(
+    ("change", "length"), [(date(2013, 3, 10), 23), (date(2013, 11, 3), 25)]
+)
 def test_days_when_the_clocks_change(tmp_path, change, length):
     zone = ZoneInfo("America/New_York")
-    start = datetime.combine(change - timedelta(3), datetime.min.time(), zone).astimezone(UTC)
+    start = datetime.combine(
+        change - timedelta(3), datetime.min.time(), zone
+    ).astimezone(UTC)
     log = [*heartbeat(start, 96 + length), (start, "always", "nodrivers")]
     grid = grid_of(tmp_path, log, zone.key, as_of=change)
     assert grid.history.groupby("day").size().tolist() == [24, 24, 24, length]
-    ahead = hours.hours_ahead(grid_of(tmp_path, log, zone.key, as_of=change - timedelta(1)), 1)
+    ahead = hours.hours_ahead(
+        grid_of(tmp_path, log, zone.key, as_of=change - timedelta(1)), 1
+    )
     written = hours.for_export(ahead.assign(flagged=True), "flagged")["datetime"]
     assert written.nunique() == length
     assert {text[-6:] for text in written} == {"-04:00", "-05:00"}
 
 
 def test_a_half_hour_zone(tmp_path):
-    path = saved(tmp_path, log_text([(START + timedelta(minutes=m), "a", "x") for m in (29, 30)]))
-    assert [f"{t:%H:%M}" for t in read_log(path, timezone="Asia/Kolkata").counts["time"]] == [
+    path = saved(
+        tmp_path, log_text([(START + timedelta(minutes=m), "a", "x") for m in (29, 30)])
+    )
+    assert [
+        f"{t:%H:%M}" for t in read_log(path, timezone="Asia/Kolkata").counts["time"]
+    ] == [
         "05:00",
         "06:00",
     ]
@@ -242,10 +285,14 @@ def test_refusals_say_what_was_found(tmp_path, options, message):
 def test_an_hourly_table_leaves_gaps_unknown_and_refuses_contradictions(tmp_path):
     rows = [
         ["a", f"2017-10-0{day}T05:00:00Z", word]
-        for day, word in enumerate(["Sufficient", "NA", "insufficient", "sufficient"], 1)
+        for day, word in enumerate(
+            ["Sufficient", "NA", "insufficient", "sufficient"], 1
+        )
     ]
     table = [["src_area", "datetime", "coverage"], *rows, rows[0]]
-    assert hours.hourly_grid(read_log(saved(tmp_path, text(table)))).history["short"].tolist() == [
+    assert hours.hourly_grid(read_log(saved(tmp_path, text(table)))).history[
+        "short"
+    ].tolist() == [
         False,
         True,
         False,
@@ -261,7 +308,9 @@ def test_a_forecast_resaved_by_a_spreadsheet(tmp_path):
 
 
 def test_the_bundled_flights_match_their_source():
-    log = read_log("flights", "scheduled", "airport", "outcome", timezone="America/New_York")
+    log = read_log(
+        "flights", "scheduled", "airport", "outcome", timezone="America/New_York"
+    )
     history = hours.hourly_grid(log, ["late", "cancelled"]).history
     assert (log.rows, history["unserved"].sum(), round(history["short"].mean(), 2)) == (
         336_776,
@@ -278,7 +327,9 @@ def test_the_simulator_has_the_real_logs_shape():
 
 
 def test_real_logs():
-    uber = read_log(real("logs/Uber Request Data.csv"), "Request timestamp", "Pickup point")
+    uber = read_log(
+        real("logs/Uber Request Data.csv"), "Request timestamp", "Pickup point"
+    )
     grid = hours.hourly_grid(uber, ["no cars available"])
     assert (grid.as_of, len(grid.history), grid.history["unserved"].sum()) == (
         date(2016, 7, 15),
@@ -290,10 +341,16 @@ def test_real_logs():
 
 
 def test_a_few_stray_rows_do_not_make_a_known_day(tmp_path):
-    strays = [(datetime(year, 6, 3, 23, 31), "007", "confirmed") for year in (2009, 2018)]
+    strays = [
+        (datetime(year, 6, 3, 23, 31), "007", "confirmed") for year in (2009, 2018)
+    ]
     spill = [(datetime(2017, 10, 11, 0, 0, 3), "007", "confirmed")]
     grid = grid_of(tmp_path, [r for r in REQUESTS if r[0].day != 11] + strays + spill)
-    assert (grid.as_of, len(grid.partial_days), grid.missing_days) == (date(2017, 10, 14), 3, 0)
+    assert (grid.as_of, len(grid.partial_days), grid.missing_days) == (
+        date(2017, 10, 14),
+        3,
+        0,
+    )
     assert sorted(set(grid.history["day"].dt.day)) == [10, 12, 13, 14]
 
 

@@ -48,7 +48,9 @@ def page_of(folder):
 
 
 def plotted_text(page):
-    images = [base64.b64decode(image["src"].partition(",")[2]) for image in page.select("img")]
+    images = [
+        base64.b64decode(image["src"].partition(",")[2]) for image in page.select("img")
+    ]
     return [{*ElementTree.fromstring(svg).itertext()} for svg in images]
 
 
@@ -56,7 +58,13 @@ def requests(days, areas="ab", seed=0, start=datetime(2020, 1, 6), evening=0.7):
     rng = np.random.default_rng(seed)
     times = [start + timedelta(hours=hour) for hour in range(24 * days)]
     return [
-        (t, area, "nodrivers" if rng.random() < (evening if t.hour > 15 else 0.15) else "confirmed")
+        (
+            t,
+            area,
+            "nodrivers"
+            if rng.random() < (evening if t.hour > 15 else 0.15)
+            else "confirmed",
+        )
         for t in times
         for area in areas
     ]
@@ -66,7 +74,9 @@ def requests(days, areas="ab", seed=0, start=datetime(2020, 1, 6), evening=0.7):
 def test_sources_are_stored_without_outputs(case):
     notebook = nbformat.read(ROOT / "notebooks" / f"{case}.ipynb", 4)
     nbformat.validate(notebook)
-    assert not any(cell.get("outputs") or cell.get("execution_count") for cell in notebook.cells)
+    assert not any(
+        cell.get("outputs") or cell.get("execution_count") for cell in notebook.cells
+    )
     assert not any("casebook.publish" in cell.source for cell in notebook.cells)
 
 
@@ -84,23 +94,30 @@ def test_reports(published, case, expected):
     prose = page.get_text()
     assert (folder / "report.html").stat().st_size < 3_000_000
     assert all(words in prose for words in expected)
-    assert not re.search(r"Warning|oneDNN|0x[0-9a-f]{8}|\bnan\b|ms/step|epoch \d+/", prose)
+    assert not re.search(
+        r"Warning|oneDNN|0x[0-9a-f]{8}|\bnan\b|ms/step|epoch \d+/", prose
+    )
     assert str(ROOT) not in prose and f"{Path.home()}/" not in prose
     assert all(len(image["alt"]) > 20 for image in page.select("img"))
     assert page.select_one("#findings figure") and len(page.select("figure")) > 7
     found = metrics(folder)
     assert found["chosen"] in found["models"]
-    assert found["score"]["accuracy"] > {"scotty": 0.7, "mnist": 0.97, "glass": 0.7}[case]
+    assert (
+        found["score"]["accuracy"] > {"scotty": 0.7, "mnist": 0.97, "glass": 0.7}[case]
+    )
 
 
 def test_every_simulated_figure_says_so(published):
     assert all(
-        "simulated" in "".join(texts) for texts in plotted_text(page_of(published["scotty"]))
+        "simulated" in "".join(texts)
+        for texts in plotted_text(page_of(published["scotty"]))
     )
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_lessons_run_check_answers_and_repeat_the_same_metrics(tmp_path, published, capsys, case):
+def test_lessons_run_check_answers_and_repeat_the_same_metrics(
+    tmp_path, published, capsys, case
+):
     student, solutions = write_lesson(catalog.case_named(case), tmp_path)
     variables = run_cells(solutions, tmp_path / "results")
     assert capsys.readouterr().out.count("Correct.\n") == 4
@@ -110,11 +127,15 @@ def test_lessons_run_check_answers_and_repeat_the_same_metrics(tmp_path, publish
     assert sum(ours.source != theirs.source for ours, theirs in pairs) == 4
     for (answer, solution), (check, _) in itertools.pairwise(pairs):
         if answer.source != solution.source:
-            assert solution.source.splitlines()[-1].strip() not in student.read_text("utf-8")
+            assert solution.source.splitlines()[-1].strip() not in student.read_text(
+                "utf-8"
+            )
             exec(f"{answer.source}\n{check.source}", variables)
             assert capsys.readouterr().out == "Not answered yet.\n"
             for wrong in ("0.123", "lambda *given: 0.123"):
-                exec(f"{answer.source.replace('None', wrong)}\n{check.source}", variables)
+                exec(
+                    f"{answer.source.replace('None', wrong)}\n{check.source}", variables
+                )
                 assert capsys.readouterr().out.startswith("Not right yet.")
 
     student.write_text("my work")
@@ -130,7 +151,9 @@ def four_weeks(tmp_path_factory):
 
 
 @settings(max_examples=2)
-@given(days=st.integers(1, 9), areas=st.sampled_from(["a", "abc"]), evening=st.floats(0, 1))
+@given(
+    days=st.integers(1, 9), areas=st.sampled_from(["a", "abc"]), evening=st.floats(0, 1)
+)
 @example(days=8, areas="abc", evening=1.0)
 def test_nothing_after_as_of_changes_the_forecast_or_the_backtest(
     tmp_path_factory, four_weeks, days, areas, evening
@@ -160,7 +183,9 @@ def test_nothing_after_as_of_changes_the_forecast_or_the_backtest(
         for t, a, s in later
         if (k := (f"{t:%Y-%m-%dT%H:%M:%SZ}", a)) in sent
     ]
-    errors += [risk**2 for (_, area), risk in sent.items() if area not in areas][: 24 * days]
+    errors += [risk**2 for (_, area), risk in sent.items() if area not in areas][
+        : 24 * days
+    ]
     assert found["actual"] == found["previous"]
     assert found["actual"]["brier"] == pytest.approx(np.mean(errors), abs=1e-5)
 
@@ -185,7 +210,9 @@ def test_the_real_scotty_labels(tmp_path):
         tensorboard=True,
     )
     template = pd.read_csv(real("scotty/forecast-template.csv"))
-    assert pd.read_csv(tmp_path / "forecast.csv").iloc[:, :2].equals(template.iloc[:, :2])
+    assert (
+        pd.read_csv(tmp_path / "forecast.csv").iloc[:, :2].equals(template.iloc[:, :2])
+    )
     assert metrics(tmp_path)["score"]["brier"] <= 0.172
     assert list(tmp_path.glob("tensorboard/train/events*"))
 
@@ -193,14 +220,18 @@ def test_the_real_scotty_labels(tmp_path):
 def test_shuffled_labels_are_no_better_than_chance(tmp_path):
     labels = np.random.default_rng(0).permutation([row[-1] for row in ROWS])
     data = saved(
-        tmp_path, text([HEADER, *([*row[:-1], label] for row, label in zip(ROWS, labels))])
+        tmp_path,
+        text([HEADER, *([*row[:-1], label] for row, label in zip(ROWS, labels))]),
     )
     assert "no better than chance" in run("glass", tmp_path, data=data)["headline"]
     assert metrics(tmp_path)["score"]["accuracy"] < 0.4
 
 
 def test_images_that_are_not_digits(tmp_path):
-    rows = [[ODD[label % 8], *image[6:22, 6:22].ravel()] for label, image in zip(LABELS, IMAGES)]
+    rows = [
+        [ODD[label % 8], *image[6:22, 6:22].ravel()]
+        for label, image in zip(LABELS, IMAGES)
+    ]
     data = saved(tmp_path, text([["label", *(f"pixel{i}" for i in range(256))], *rows]))
     grey(IMAGES[0]).save(tmp_path / "=1+1.png")
     run(
@@ -213,7 +244,11 @@ def test_images_that_are_not_digits(tmp_path):
         augment=True,
     )
     found = metrics(tmp_path)
-    assert (found["postal"], found["data"]["test"], sorted(found["data"]["classes"])) == (
+    assert (
+        found["postal"],
+        found["data"]["test"],
+        sorted(found["data"]["classes"]),
+    ) == (
         None,
         40,
         sorted(ODD),
@@ -255,8 +290,14 @@ def test_five_days_of_oddly_named_areas(tmp_path):
     assert done.returncode == 0, done.stderr
     (folder,) = tmp_path.glob("out/scotty*")
     page = assert_text_stayed_text(folder, "forecast.csv")
-    assert page.h1.get_text() == ODD[0] and "Untested" in page.select_one("#findings").get_text()
-    assert (metrics(folder)["chosen"], metrics(folder)["score"]) == ("Shrunk profile", {})
+    assert (
+        page.h1.get_text() == ODD[0]
+        and "Untested" in page.select_one("#findings").get_text()
+    )
+    assert (metrics(folder)["chosen"], metrics(folder)["score"]) == (
+        "Shrunk profile",
+        {},
+    )
 
 
 def test_an_awkward_table_with_oddly_named_classes(tmp_path):
@@ -265,13 +306,32 @@ def test_an_awkward_table_with_oddly_named_classes(tmp_path):
         [0] + [1] * 3 + [kind for kind in range(2, 8) for _ in range(15)]
     )  # too rare for folds or SMOTE
     rows = [
-        [f"CUST-{i:04}", kind + rng.normal(0, 0.2) if i % 9 else "", "xyz"[kind % 3], ODD[kind]]
+        [
+            f"CUST-{i:04}",
+            kind + rng.normal(0, 0.2) if i % 9 else "",
+            "xyz"[kind % 3],
+            ODD[kind],
+        ]
         for i, kind in enumerate(kinds)
     ]
-    data = saved(tmp_path, text([["who", ODD[1], ODD[0], "_kind"], *rows]), "<b>{x}.csv")
-    new = saved(tmp_path, text([[ODD[0], ODD[1]], ["y", 7], ["x", 500], ["w", ""]]), "new.csv")
+    data = saved(
+        tmp_path, text([["who", ODD[1], ODD[0], "_kind"], *rows]), "<b>{x}.csv"
+    )
+    new = saved(
+        tmp_path, text([[ODD[0], ODD[1]], ["y", 7], ["x", 500], ["w", ""]]), "new.csv"
+    )
     done = casebook(
-        "run", "glass-quick", "-p", "data", data, "-p", "predict", new, "--out", "out", cwd=tmp_path
+        "run",
+        "glass-quick",
+        "-p",
+        "data",
+        data,
+        "-p",
+        "predict",
+        new,
+        "--out",
+        "out",
+        cwd=tmp_path,
     )
     assert done.returncode == 0, done.stderr
     (folder,) = tmp_path.glob("out/glass*")
@@ -285,4 +345,7 @@ def test_an_awkward_table_with_oddly_named_classes(tmp_path):
         [False, True, True],
     )
     np.testing.assert_allclose(predictions.filter(like="p_").sum(axis=1), 1, atol=1e-3)
-    assert json.loads((folder / "metrics.json").read_text())["data"]["features"] == [ODD[1], ODD[0]]
+    assert json.loads((folder / "metrics.json").read_text())["data"]["features"] == [
+        ODD[1],
+        ODD[0],
+    ]

@@ -91,7 +91,9 @@ def test_a_list_survives_the_reproducing_command(areas):
 def test_yaml_is_read_as_text(tmp_path, encoding):
     path = tmp_path / "p.yaml"
     path.write_bytes(
-        "areas: [010, no, 12:30, Kadıköy]\r\nrate: 1e-3\r\nsize: 010\r\n".encode(encoding)
+        "areas: [010, no, 12:30, Kadıköy]\r\nrate: 1e-3\r\nsize: 010\r\n".encode(
+            encoding
+        )
     )
     values = resolve(DECLARED, plan.read_parameter_file(path))
     assert (values["areas"], values["rate"], values["size"]) == (
@@ -103,7 +105,11 @@ def test_yaml_is_read_as_text(tmp_path, encoding):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("a: 1\na: 2\n", "line 2: a is set twice"), ("- a", "name: value"), ("a: [", "line 1")],
+    [
+        ("a: 1\na: 2\n", "line 2: a is set twice"),
+        ("- a", "name: value"),
+        ("a: [", "line 1"),
+    ],
 )
 def test_bad_parameter_files(tmp_path, text, message):
     (tmp_path / "p.yaml").write_text(text)
@@ -119,7 +125,13 @@ def test_sweeps():
 
 
 @pytest.mark.parametrize(
-    "text", ["2017-12-02..2017-11-04", "2017-11-04..2017-12-02/0", "1900-01-01..2900-01-01", "a,,b"]
+    "text",
+    [
+        "2017-12-02..2017-11-04",
+        "2017-11-04..2017-12-02/0",
+        "1900-01-01..2900-01-01",
+        "a,,b",
+    ],
 )
 def test_bad_sweeps(text):
     with pytest.raises(InputError):
@@ -127,12 +139,18 @@ def test_bad_sweeps(text):
 
 
 def test_every_bundled_parameter_file_passes_and_every_parameter_has_help():
-    assert len(plan.plan(list(catalog.parameter_files()))) == len(catalog.parameter_files())
-    assert all(p.help for case in CASES for p in catalog.case_named(case).declared.values())
+    assert len(plan.plan(list(catalog.parameter_files()))) == len(
+        catalog.parameter_files()
+    )
+    assert all(
+        p.help for case in CASES for p in catalog.case_named(case).declared.values()
+    )
 
 
 def test_a_run_name_is_a_plain_word_whatever_the_parameters():
-    (job,) = plan.plan(["scotty"], pairs=[("areas", "../x,<b>"), ("as_of", "2017-11-25")])
+    (job,) = plan.plan(
+        ["scotty"], pairs=[("areas", "../x,<b>"), ("as_of", "2017-11-25")]
+    )
     assert job.name[:-8] == "scotty-2017-11-25-areas-x-b-"
 
 

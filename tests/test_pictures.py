@@ -9,9 +9,9 @@ from PIL import Image, ImageDraw, ImageOps
 from test_tables import saved, text
 
 from casebook import inputs
-from casebook.cases import digits
+from casebook.cases.digits import preparation as digits
+from casebook.cases.digits.datasets import read_idx, read_image_set, read_pixel_table
 from casebook.errors import InputError
-from casebook.read.images import read_idx, read_image_set, read_pixel_table
 
 MNIST = inputs.DATASETS / "mnist"
 IMAGES = read_idx(MNIST / "t10k-images-idx3-ubyte.gz", 3)[:200]
@@ -32,14 +32,16 @@ def paper(squared=False, seed=0):
     for at in range(13, 400 * squared, 45):
         ImageDraw.Draw(sheet).line([(at, 0), (at + 4, 300)], 150, 2)
         ImageDraw.Draw(sheet).line([(0, at), (400, at - 5)], 150, 2)
-    return np.asarray(sheet) * np.linspace(1, 0.55, 400) + np.random.default_rng(seed).normal(
-        0, 3, (300, 400)
-    )
+    return np.asarray(sheet) * np.linspace(1, 0.55, 400) + np.random.default_rng(
+        seed
+    ).normal(0, 3, (300, 400))
 
 
 def ink(image):
     sheet = Image.new("L", (400, 300))
-    sheet.paste(Image.fromarray(image).resize((200, 200), Image.Resampling.BICUBIC), (130, 40))
+    sheet.paste(
+        Image.fromarray(image).resize((200, 200), Image.Resampling.BICUBIC), (130, 40)
+    )
     return np.asarray(sheet) / 255
 
 
@@ -55,17 +57,23 @@ def on_nothing(shade):
 
 def sideways(image, path):
     (exif := Image.Exif())[0x0112] = 6
-    grey(paper() * (1 - 0.8 * ink(image))).rotate(90, expand=True).save(path, "JPEG", exif=exif)
+    grey(paper() * (1 - 0.8 * ink(image))).rotate(90, expand=True).save(
+        path, "JPEG", exif=exif
+    )
 
 
 PHOTOS = {
     "as it is": lambda image, path: grey(image).save(path),
     "inverted": lambda image, path: grey(255 - image).save(path),
-    "16 bits": lambda image, path: Image.fromarray(image.astype(np.uint16) * 257).save(path),
+    "16 bits": lambda image, path: Image.fromarray(image.astype(np.uint16) * 257).save(
+        path
+    ),
     "black on nothing": on_nothing(0),
     "white on nothing": on_nothing(255),
     "dim": lambda image, path: grey(0.35 * paper() * (1 - 0.7 * ink(image))).save(path),
-    "squared paper": lambda image, path: grey(paper(True) * (1 - 0.75 * ink(image))).save(path),
+    "squared paper": lambda image, path: grey(
+        paper(True) * (1 - 0.75 * ink(image))
+    ).save(path),
     "chalk": lambda image, path: grey(0.3 * paper() + 170 * ink(image)).save(path),
     "on a table": lambda image, path: grey(
         np.pad(paper() * (1 - 0.7 * ink(image)), [(0, 40), (50, 0)], constant_values=40)
@@ -114,17 +122,23 @@ def test_a_blank_picture_gets_no_digit(tmp_path):
 def test_pixel_tables(tmp_path, header, labelled):
     rows = [["label"] * labelled + [f"pixel{i}" for i in range(784)]] * header
     rows += [
-        [label] * labelled + image.ravel().tolist() for label, image in zip(LABELS, IMAGES[:5])
+        [label] * labelled + image.ravel().tolist()
+        for label, image in zip(LABELS, IMAGES[:5])
     ]
     images, labels = read_pixel_table(saved(tmp_path, text(rows, delimiter=";")))
     np.testing.assert_array_equal(images, IMAGES[:5])
-    assert (labels.tolist() if labelled else labels) == (list("72104") if labelled else None)
+    assert (labels.tolist() if labelled else labels) == (
+        list("72104") if labelled else None
+    )
 
 
 def test_broken_files_are_named(tmp_path):
     shutil.copytree(MNIST, folder := tmp_path / "idx")
     labels = folder / "train-labels-idx1-ubyte.gz"
-    for content in (labels.read_bytes()[:-999], gzip.decompress(labels.read_bytes())[:-1]):
+    for content in (
+        labels.read_bytes()[:-999],
+        gzip.decompress(labels.read_bytes())[:-1],
+    ):
         labels.write_bytes(content)
         with pytest.raises(InputError, match=r"train-labels.*truncated"):
             read_image_set(str(folder))

@@ -11,7 +11,8 @@ from casebook.show import plots
 
 def render(*cells):
     return BeautifulSoup(
-        ReportExporter().from_notebook_node(new_notebook(cells=list(cells)))[0], "html.parser"
+        ReportExporter().from_notebook_node(new_notebook(cells=list(cells)))[0],
+        "html.parser",
     )
 
 
@@ -28,7 +29,10 @@ def cell(monkeypatch):
 
     def make(*tags):
         made = new_code_cell(
-            "code", outputs=list(outputs), execution_count=1, metadata={"tags": list(tags)}
+            "code",
+            outputs=list(outputs),
+            execution_count=1,
+            metadata={"tags": list(tags)},
         )
         outputs.clear()
         return made

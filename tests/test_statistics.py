@@ -8,8 +8,12 @@ from hypothesis import strategies as st
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
-from casebook.cases import digits, outlook
-from casebook.learn import backtest, classifiers, rates, statistics, validation
+from casebook.cases.digits import preparation as digits
+from casebook.cases.scotty import backtest, outlook
+from casebook.cases.scotty import features as rates
+from casebook.learn import estimators as classifiers
+from casebook.learn import scores as statistics
+from casebook.learn import selection as validation
 
 # As R's caret prints them, in the order of `caret_statistics`.
 CARET = [
@@ -21,7 +25,9 @@ CARET = [
 
 @pytest.mark.parametrize(("table", "printed"), CARET)
 def test_caret_to_every_printed_digit(table, printed):
-    for value, text in zip(statistics.caret_statistics(table), printed.split(), strict=True):
+    for value, text in zip(
+        statistics.caret_statistics(table), printed.split(), strict=True
+    ):
         assert value < 2e-16 if text[0] == "<" else float(f"{value:.4g}") == float(text)
 
 
@@ -41,7 +47,9 @@ def test_class_scores_agree_with_scikit_learn(pairs):
 def test_the_best_of_many_guessers_is_not_flattered():
     rng = np.random.default_rng(0)
     labels = rng.integers(2, size=200)
-    selection = validation.select({str(i): rng.random((1, 200, 2)) for i in range(30)}, labels, 0)
+    selection = validation.select(
+        {str(i): rng.random((1, 200, 2)) for i in range(30)}, labels, 0
+    )
     assert selection.board["accuracy"].max() > 0.55
     assert selection.score["accuracy"] == pytest.approx(0.5, abs=0.035)
     assert selection.rivals and not selection.beats_chance
@@ -56,17 +64,27 @@ def test_plausible_sets_reach_their_coverage():
         timid, labels, validation.repeated_folds(labels, 5, 1, 0), 0.9
     )
     assert covered == pytest.approx(0.9, abs=0.01)
-    assert validation.Calibration.fit(timid, labels, 0.9).power == pytest.approx(2, abs=0.25)
+    assert validation.Calibration.fit(timid, labels, 0.9).power == pytest.approx(
+        2, abs=0.25
+    )
 
 
 def test_importance_and_strangeness():
-    x = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 2)), columns=["signal", "noise"])
+    x = pd.DataFrame(
+        np.random.default_rng(0).normal(size=(300, 2)), columns=["signal", "noise"]
+    )
     labels = (x["signal"] > 0).to_numpy(int)
     (split,) = validation.repeated_folds(labels, 3, 1, 0)
-    importance = validation.permutation_importance(LogisticRegression(), x, labels, split, 0)
+    importance = validation.permutation_importance(
+        LogisticRegression(), x, labels, split, 0
+    )
     assert importance.to_dict() == pytest.approx({"signal": 0.5, "noise": 0}, abs=0.05)
     new = pd.DataFrame({"signal": [0, 9, 0], "noise": 0, "kind": ["a", "a", "b"]})
-    assert classifiers.unlike_any_seen(x.assign(kind="a"), new).tolist() == [False, True, True]
+    assert classifiers.unlike_any_seen(x.assign(kind="a"), new).tolist() == [
+        False,
+        True,
+        True,
+    ]
 
 
 @given(st.lists(st.tuples(st.booleans(), st.integers(0, 10))), st.floats(0.05, 1))
@@ -79,16 +97,30 @@ def test_the_threshold_is_the_highest_that_reaches_the_recall(pairs, target):
 
 def test_intervals_resample_days_not_hours():
     days = np.repeat(np.arange(20), 100)
-    frame = pd.DataFrame({"day": days, "short": days % 2 == 0, "flagged": True, "probability": 0.8})
-    expected = {"accuracy": 0.5, "recall": 1, "precision": 0.5, "specificity": 0, "brier": 0.34}
+    frame = pd.DataFrame(
+        {"day": days, "short": days % 2 == 0, "flagged": True, "probability": 0.8}
+    )
+    expected = {
+        "accuracy": 0.5,
+        "recall": 1,
+        "precision": 0.5,
+        "specificity": 0,
+        "brier": 0.34,
+    }
     assert backtest.scores(frame) == pytest.approx(expected)
-    assert backtest.intervals(frame, 0)["accuracy"] == pytest.approx((0.3, 0.7), abs=0.051)
+    assert backtest.intervals(frame, 0)["accuracy"] == pytest.approx(
+        (0.3, 0.7), abs=0.051
+    )
 
 
 def test_calibration_moves_towards_the_record_as_it_grows():
     def calibrated(days):
         frame = pd.DataFrame(
-            {"day": np.repeat(range(days), 10), "short": [True, False] * 5 * days, "m": 0.9}
+            {
+                "day": np.repeat(range(days), 10),
+                "short": [True, False] * 5 * days,
+                "m": 0.9,
+            }
         )
         return backtest.calibration(frame, "m")([0.9])[0]
 
@@ -101,12 +133,20 @@ def test_backtest_weeks_need_a_week_before_them():
     history = pd.DataFrame({"day": pd.date_range("2020-01-01", "2020-01-25")})
     starts = backtest.week_starts(history, date(2020, 1, 25), 5)
     assert [start.day for start in starts] == [12, 19]
-    assert backtest.days_before(history, starts[0], 3)["day"].dt.day.tolist() == [9, 10, 11]
+    assert backtest.days_before(history, starts[0], 3)["day"].dt.day.tolist() == [
+        9,
+        10,
+        11,
+    ]
 
 
 def test_a_shrunk_rate_by_hand():
-    cells = pd.DataFrame({"area": ["a", "a"], "short": [True, False], "weight": [3.0, 1.0]})
-    found = rates.shrunk(cells, pd.DataFrame({"area": ["a", "b"]}), ["area"], 0.5, strength=4)
+    cells = pd.DataFrame(
+        {"area": ["a", "a"], "short": [True, False], "weight": [3.0, 1.0]}
+    )
+    found = rates.shrunk(
+        cells, pd.DataFrame({"area": ["a", "b"]}), ["area"], 0.5, strength=4
+    )
     assert found.tolist() == [(3 + 2) / (4 + 4), 0.5]
 
 
@@ -120,7 +160,14 @@ def test_a_stretch_is_named_by_its_day_hours_and_area():
 
 
 def test_postal_figures_by_hand():
-    confidence, right = np.array([0.9, 0.8, 0.7, 0.6]), np.array([True, True, False, True])
+    confidence, right = (
+        np.array([0.9, 0.8, 0.7, 0.6]),
+        np.array([True, True, False, True]),
+    )
     curve = digits.sorting_curve(confidence, right, np.array([0.6, 0.8, 1.01]))
-    np.testing.assert_allclose(curve[["sorted", "wrong"]], [[1, 1 - 0.75**5], [0.5**5, 0], [0, 0]])
-    assert curve["wrong_at_most"][0.8] == pytest.approx(1 - 0.1 ** (5 / 2))  # two right, none wrong
+    np.testing.assert_allclose(
+        curve[["sorted", "wrong"]], [[1, 1 - 0.75**5], [0.5**5, 0], [0, 0]]
+    )
+    assert curve["wrong_at_most"][0.8] == pytest.approx(
+        1 - 0.1 ** (5 / 2)
+    )  # two right, none wrong

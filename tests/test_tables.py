@@ -13,19 +13,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from casebook import inputs
-from casebook.cases import glass
+from casebook.cases.glass import chemistry as glass
+from casebook.cases.glass.samples import read_new_samples, read_samples, repeated_rows
 from casebook.errors import InputError
 from casebook.read.numbers import with_numbers
-from casebook.read.samples import read_new_samples, read_samples, repeated_rows
 from casebook.read.table import open_table
 
 HEADER = ["Id", *glass.MEASURES, "Type"]
-ROWS = [line.split(",") for line in (inputs.DATASETS / "glass.data").read_text().split()]
+ROWS = [
+    line.split(",") for line in (inputs.DATASETS / "glass.data").read_text().split()
+]
 VALUES = np.array(ROWS, float)[:, 1:-1]
 
 
 def text(rows, **dialect):
-    csv.writer(buffer := io.StringIO(), **{"lineterminator": "\n"} | dialect).writerows(rows)
+    csv.writer(buffer := io.StringIO(), **{"lineterminator": "\n"} | dialect).writerows(
+        rows
+    )
     return buffer.getvalue()
 
 
@@ -58,7 +62,9 @@ VARIANTS = {
     ),
     "spaces and decimal commas": CLEAN.replace(",", "  ").replace(".", ","),
     "tabs": CLEAN.replace(",", "\t"),
-    "runs of spaces": "".join("".join(f"{c:>9}" for c in row) + "\n" for row in [HEADER, *ROWS]),
+    "runs of spaces": "".join(
+        "".join(f"{c:>9}" for c in row) + "\n" for row in [HEADER, *ROWS]
+    ),
     "single quotes": text([HEADER, *ROWS], quotechar="'", quoting=csv.QUOTE_ALL),
     "byte order mark": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.encode("utf-16"),
@@ -67,10 +73,14 @@ VARIANTS = {
     "title and no header": "Glass\n" + text(ROWS),
     "empty rows and columns": CLEAN.replace("\n", ",,\n,,,,,,,,,,,,\n\n"),
     "case and spaces": text([[f" {name.upper()} " for name in HEADER], *ROWS]),
-    "R row names": text([HEADER, *([f"r{row[0]}", *row] for row in ROWS)], delimiter=" "),
+    "R row names": text(
+        [HEADER, *([f"r{row[0]}", *row] for row in ROWS)], delimiter=" "
+    ),
     "totals": CLEAN + "Total" + ",1.5" * 10 + "\n",
     "gzip": gzip.compress(CLEAN.encode()),
-    "xlsx": workbook([["Glass"], [], [None, *HEADER], *([None, *map(float, row)] for row in ROWS)]),
+    "xlsx": workbook(
+        [["Glass"], [], [None, *HEADER], *([None, *map(float, row)] for row in ROWS)]
+    ),
     "ARFF": "% A comment\n@relation g\n"
     + "".join(f"@attribute '{n}' real\n" for n in HEADER)
     + "@data\n"
@@ -80,10 +90,14 @@ VARIANTS = {
 
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_saved_variants(tmp_path, variant):
-    samples = read_samples(saved(tmp_path, VARIANTS[variant]), name_columns=glass.name_columns)
+    samples = read_samples(
+        saved(tmp_path, VARIANTS[variant]), name_columns=glass.name_columns
+    )
     np.testing.assert_array_equal(samples.features, VALUES)
     assert list(samples.labels) == [row[-1] for row in ROWS]
-    assert [name.upper() for name in samples.features] == [name.upper() for name in glass.MEASURES]
+    assert [name.upper() for name in samples.features] == [
+        name.upper() for name in glass.MEASURES
+    ]
     assert glass.class_names(samples)["7"] == "Headlamp"
 
 
@@ -122,9 +136,15 @@ def test_renumbered_glass_types_keep_their_names(tmp_path):
     ],
 )
 def test_code_pages_even_where_the_first_accent_comes_late(tmp_path, encoding, words):
-    content = text([["n", "town"], *[[1, "plain"]] * 20_000, *([2, word] for word in words)])
+    content = text(
+        [["n", "town"], *[[1, "plain"]] * 20_000, *([2, word] for word in words)]
+    )
     assert (
-        list(open_table(saved(tmp_path, content.encode(encoding))).frame(10**6)["town"][20_000:])
+        list(
+            open_table(saved(tmp_path, content.encode(encoding))).frame(10**6)["town"][
+                20_000:
+            ]
+        )
         == words
     )
 
@@ -144,9 +164,15 @@ def test_code_pages_even_where_the_first_accent_comes_late(tmp_path, encoding, w
         (text([HEADER, ROWS[0][:3], *ROWS[1:]]), "line 2: 3 values"),
         (text([ROWS[0][:3], *ROWS[1:]]), "line 1: 3 values"),
         (text([HEADER, *ROWS[:9], [*ROWS[9], "7"], *ROWS[10:]]), "line 11: 12 values"),
-        (CLEAN.replace("13.89", "13.8g", 1), "line 3: '13.8g' in column 'Na' is not a number"),
+        (
+            CLEAN.replace("13.89", "13.8g", 1),
+            "line 3: '13.8g' in column 'Na' is not a number",
+        ),
         (CLEAN.replace("13.89", '"13.89', 1), "line 3"),
-        (text([HEADER[:2], *(row[:2] for row in ROWS)]), "No column looks like a class"),
+        (
+            text([HEADER[:2], *(row[:2] for row in ROWS)]),
+            "No column looks like a class",
+        ),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 50 else "",
 )
@@ -167,7 +193,9 @@ def test_bad_tables_are_refused_with_the_cause(tmp_path, content, message):
     ],
 )
 def test_numbers(cells, numbers):
-    np.testing.assert_array_equal(with_numbers(pd.DataFrame({"x": cells}), "f")["x"], numbers)
+    np.testing.assert_array_equal(
+        with_numbers(pd.DataFrame({"x": cells}), "f")["x"], numbers
+    )
 
 
 def test_an_undecidable_comma_is_not_guessed():
@@ -177,15 +205,22 @@ def test_an_undecidable_comma_is_not_guessed():
 
 @given(
     st.lists(
-        st.tuples(st.integers(), st.text("ab,;'\"= ı<", min_size=1).map(lambda t: f"x{t}y")),
+        st.tuples(
+            st.integers(), st.text("ab,;'\"= ı<", min_size=1).map(lambda t: f"x{t}y")
+        ),
         min_size=3,
         max_size=30,
     ),
     st.sampled_from(",;\t"),
 )
 def test_what_csv_writes_is_read_back(tmp_path_factory, rows, delimiter):
-    path = saved(tmp_path_factory.mktemp("csv"), text([("n", "word"), *rows], delimiter=delimiter))
-    assert open_table(path).frame(100).to_numpy().tolist() == [[str(n), word] for n, word in rows]
+    path = saved(
+        tmp_path_factory.mktemp("csv"),
+        text([("n", "word"), *rows], delimiter=delimiter),
+    )
+    assert open_table(path).frame(100).to_numpy().tolist() == [
+        [str(n), word] for n, word in rows
+    ]
 
 
 def test_words_only_with_gaps_and_no_header(tmp_path):
@@ -212,11 +247,16 @@ def test_new_samples_are_matched_by_name(tmp_path):
     bare = saved(tmp_path, text([ROWS[0][1:-1]]), "bare.csv")
     np.testing.assert_array_equal(read_new_samples(bare, known), VALUES[:1])
     with pytest.raises(InputError, match="lacks 'Fe'"):
-        read_new_samples(saved(tmp_path, text([HEADER[:-2], ROWS[0][:-2]]), "new.csv"), known)
+        read_new_samples(
+            saved(tmp_path, text([HEADER[:-2], ROWS[0][:-2]]), "new.csv"), known
+        )
 
 
 def test_the_class_is_found_before_a_column_of_remarks(tmp_path):
-    rows = [[*HEADER, "Lab"], *([*row, "AB"[number % 2]] for number, row in enumerate(ROWS))]
+    rows = [
+        [*HEADER, "Lab"],
+        *([*row, "AB"[number % 2]] for number, row in enumerate(ROWS)),
+    ]
     assert read_samples(saved(tmp_path, text(rows))).labels.name == "Type"
     with pytest.raises(InputError, match="too many for classes"):
         read_samples(saved(tmp_path, text(rows)), target="RI")
@@ -249,7 +289,11 @@ def test_codes_money_and_respelled_categories(tmp_path):
 
 def test_a_class_in_front_and_uneven_tabs(tmp_path):
     lines = [
-        "LR"[i % 2] + "\t" * (1 + (i % 9 == 0)) + f"{i % 5}\t{i % 4}\t{i % 3}\n" for i in range(60)
+        "LR"[i % 2] + "\t" * (1 + (i % 9 == 0)) + f"{i % 5}\t{i % 4}\t{i % 3}\n"
+        for i in range(60)
     ]
     samples = read_samples(saved(tmp_path, "".join(lines)))
-    assert (set(samples.labels), samples.features.iloc[9].tolist()) == ({"L", "R"}, [4, 1, 0])
+    assert (set(samples.labels), samples.features.iloc[9].tolist()) == (
+        {"L", "R"},
+        [4, 1, 0],
+    )

@@ -14,15 +14,25 @@ Y = np.eye(2)[LABELS]
 
 def build(inputs=4, classes=2):
     keras.utils.set_random_seed(0)
-    hidden = [layers.Dense(5, use_bias=False), layers.BatchNormalization(), layers.Dropout(0.2)]
-    model = keras.Sequential([keras.Input((inputs,)), *hidden, layers.Dense(classes, "softmax")])
-    model.compile(keras.optimizers.Adam(0.05), "categorical_crossentropy", metrics=["accuracy"])
+    hidden = [
+        layers.Dense(5, use_bias=False),
+        layers.BatchNormalization(),
+        layers.Dropout(0.2),
+    ]
+    model = keras.Sequential(
+        [keras.Input((inputs,)), *hidden, layers.Dense(classes, "softmax")]
+    )
+    model.compile(
+        keras.optimizers.Adam(0.05), "categorical_crossentropy", metrics=["accuracy"]
+    )
     return model
 
 
 def stopping():
     return [
-        keras.callbacks.EarlyStopping(patience=1, min_delta=0.05, restore_best_weights=True),
+        keras.callbacks.EarlyStopping(
+            patience=1, min_delta=0.05, restore_best_weights=True
+        ),
         keras.callbacks.LearningRateScheduler(lambda epoch, rate: rate * 0.9),
     ]
 
@@ -30,8 +40,16 @@ def stopping():
 @pytest.mark.parametrize(
     "options",
     [
-        lambda: {"epochs": 3, "validation_split": 0.2, "class_weight": {0: 3.0, 1: 1.0}},
-        lambda: {"epochs": 30, "validation_data": (X[:40], Y[:40]), "callbacks": stopping()},
+        lambda: {
+            "epochs": 3,
+            "validation_split": 0.2,
+            "class_weight": {0: 3.0, 1: 1.0},
+        },
+        lambda: {
+            "epochs": 30,
+            "validation_data": (X[:40], Y[:40]),
+            "callbacks": stopping(),
+        },
         lambda: {
             "epochs": 5,
             "initial_epoch": 1,
@@ -47,7 +65,10 @@ def test_same_history_and_weights_as_plain_fit(options):
     found = trainer.fit(ours, X, Y, 16, shuffle=False, **options())
     assert ours.train_function is None  # it did not fall back on plain fit
     assert isinstance(found, keras.callbacks.History)
-    assert (found.epoch, found.history.keys()) == (expected.epoch, expected.history.keys())
+    assert (found.epoch, found.history.keys()) == (
+        expected.epoch,
+        expected.history.keys(),
+    )
     for name, values in expected.history.items():
         np.testing.assert_allclose(found.history[name], values, atol=1e-4)
     for a, b in zip(plain.get_weights(), ours.get_weights()):
@@ -56,12 +77,21 @@ def test_same_history_and_weights_as_plain_fit(options):
 
 def test_every_row_is_used_once_in_a_shuffled_epoch():
     model = keras.Sequential(
-        [keras.Input((103,)), layers.Dense(1, use_bias=False, kernel_initializer="zeros")]
+        [
+            keras.Input((103,)),
+            layers.Dense(1, use_bias=False, kernel_initializer="zeros"),
+        ]
     )
-    model.compile(keras.optimizers.SGD(1.0), keras.losses.MeanAbsoluteError(reduction="sum"))
+    model.compile(
+        keras.optimizers.SGD(1.0), keras.losses.MeanAbsoluteError(reduction="sum")
+    )
     trainer.fit(model, np.eye(103), np.full(103, 10.0), 16, epochs=2)
-    np.testing.assert_array_equal(model.get_weights()[0], 2)  # each weight belongs to one row
-    model.compile(keras.optimizers.SGD(3.0), keras.losses.MeanAbsoluteError(reduction="sum"))
+    np.testing.assert_array_equal(
+        model.get_weights()[0], 2
+    )  # each weight belongs to one row
+    model.compile(
+        keras.optimizers.SGD(3.0), keras.losses.MeanAbsoluteError(reduction="sum")
+    )
     trainer.fit(model, np.eye(103), np.full(103, 10.0), 16)
     np.testing.assert_array_equal(model.get_weights()[0], 5)
 
@@ -81,7 +111,9 @@ def test_a_fold_learns_nothing_from_the_one_before():
     other = NetworkClassifier(build, epochs=3).fit(X, 1 - LABELS)
     assert other.model_ is first.model_
     np.testing.assert_array_equal(first.predict_proba(X), expected)
-    np.testing.assert_array_equal(other.fit(X[:50], LABELS[:50]).predict_proba(X), expected)
+    np.testing.assert_array_equal(
+        other.fit(X[:50], LABELS[:50]).predict_proba(X), expected
+    )
 
 
 def test_the_tuner_picks_from_its_space():
@@ -92,5 +124,7 @@ def test_the_tuner_picks_from_its_space():
         model.optimizer.learning_rate.assign(rate)
         return model
 
-    tuned = search.TunedNetwork(NetworkClassifier(with_rate, epochs=10), {"rate": [0.0, 0.05]})
+    tuned = search.TunedNetwork(
+        NetworkClassifier(with_rate, epochs=10), {"rate": [0.0, 0.05]}
+    )
     assert tuned.fit(X, (X[:, 1] > 0).astype(int)).best_.settings == (0.05,)

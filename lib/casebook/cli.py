@@ -19,10 +19,14 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         for name in ("SIGINT", "SIGTERM", "SIGHUP"):
             number = getattr(signal, name, None)
-            if number and not (name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN):
+            if number and not (
+                name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN
+            ):
                 signal.signal(number, signal.default_int_handler)
         if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")  # a scheduler's locale may be ASCII
+            sys.stdout.reconfigure(
+                errors="backslashreplace"
+            )  # a scheduler's locale may be ASCII
         try:
             return super().invoke(ctx)
         except InputError as error:
@@ -43,9 +47,17 @@ def main() -> None:
 
 @main.command()
 @click.argument("targets", nargs=-1, metavar="[CASE | PARAMS_FILE]...")
-@click.option("-f", "files", multiple=True, type=Path, metavar="FILE", help="A parameter file.")
 @click.option(
-    "-p", "-r", "pairs", nargs=2, multiple=True, metavar="NAME VALUE", help="A parameter."
+    "-f", "files", multiple=True, type=Path, metavar="FILE", help="A parameter file."
+)
+@click.option(
+    "-p",
+    "-r",
+    "pairs",
+    nargs=2,
+    multiple=True,
+    metavar="NAME VALUE",
+    help="A parameter.",
 )
 @click.option(
     "--each",
@@ -55,10 +67,20 @@ def main() -> None:
     help="A run for each of a,b,c or of the dates FIRST..LAST, a week apart unless /DAYS follows.",
 )
 @click.option(
-    "--out", type=FOLDER, default="reports/runs", show_default=True, help="Where to write."
+    "--out",
+    type=FOLDER,
+    default="reports/runs",
+    show_default=True,
+    help="Where to write.",
 )
-@click.option("--jobs", type=click.IntRange(1), help="Runs at once. [default: by cores and memory]")
-@click.option("--pdf", is_flag=True, help="Also write report.pdf, through Chrome or Chromium.")
+@click.option(
+    "--jobs",
+    type=click.IntRange(1),
+    help="Runs at once. [default: by cores and memory]",
+)
+@click.option(
+    "--pdf", is_flag=True, help="Also write report.pdf, through Chrome or Chromium."
+)
 @click.option("--force", is_flag=True, help="Run even if nothing has changed.")
 def run(
     targets: tuple[str, ...],
@@ -92,13 +114,19 @@ def list_cases(case: str | None) -> None:
         for p in each.declared.values():
             click.echo(f"  {p.name}: {p.type_name} = {as_text(p.default) or '(empty)'}")
             click.secho(f"      {p.help}", dim=True)
-        variants = [name for name in catalog.parameter_files() if name.startswith(f"{each.name}-")]
+        variants = [
+            name
+            for name in catalog.parameter_files()
+            if name.startswith(f"{each.name}-")
+        ]
         click.echo(f"  Variants: {', '.join(variants) or 'none'}\n")
 
 
 @main.command()
 @click.argument("case")
-@click.option("--out", type=FOLDER, default=".", help="Where to write the two notebooks.")
+@click.option(
+    "--out", type=FOLDER, default=".", help="Where to write the two notebooks."
+)
 def teach(case: str, out: Path) -> None:
     """Write a case's student and solution notebooks, with quick settings."""
     from casebook.publish import catalog
@@ -115,5 +143,7 @@ def init(folder: Path) -> None:
     from casebook.publish import catalog
 
     written, kept = catalog.copy_bundled(folder)
-    click.echo(f"Wrote {len(written)} files, and left {len(kept)} that were already there.")
+    click.echo(
+        f"Wrote {len(written)} files, and left {len(kept)} that were already there."
+    )
     click.echo(f"In {folder}, `casebook run` now uses these notebooks.")

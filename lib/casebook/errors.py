@@ -23,7 +23,11 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     """Name the nearest choice, or else all of them."""
     choices = list(choices)
     nearest = get_close_matches(word.strip().lower(), choices, n=1)
-    return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from {listing(choices, 30)}."
+    return (
+        f"Did you mean {nearest[0]!r}?"
+        if nearest
+        else f"Choose from {listing(choices, 30)}."
+    )
 
 
 def check_limit(count: int, limit: int, what: str) -> None:

@@ -39,7 +39,9 @@ def locate(source: str | Path) -> list[Path]:
 def origin(source: str) -> str:
     """How a report names its data: bundled data by its credit, anything else by its file name."""
     path = locate(source)[0]
-    return CREDITS[path.name] if path.parent == DATASETS else Path(source).name or source
+    return (
+        CREDITS[path.name] if path.parent == DATASETS else Path(source).name or source
+    )
 
 
 def files_of(source: str | Path) -> list[Path]:
@@ -64,7 +66,9 @@ def fingerprint(source: str) -> str:
     try:
         sums = [(file.name, checksum(file)) for file in files_of(source)]
     except OSError as error:
-        raise InputError(f"Cannot read {shown(error.filename)}: {error.strerror}.") from None
+        raise InputError(
+            f"Cannot read {shown(error.filename)}: {error.strerror}."
+        ) from None
     if len(sums) == 1 and locate(source)[0].is_file():
         return sums[0][1]
     return hashlib.sha256(repr(sums).encode()).hexdigest()
@@ -83,6 +87,8 @@ def shown(path: str | Path) -> str:
 def encoding_of(sample: bytes, name: str) -> str:
     import chardet  # right far more often than charset-normalizer on a few place names
 
-    if not (encoding := chardet.detect(sample, include_encodings=ENCODINGS)["encoding"]):
+    if not (
+        encoding := chardet.detect(sample, include_encodings=ENCODINGS)["encoding"]
+    ):
         raise InputError(f"{name} is not a text file.")
     return codecs.lookup(encoding).name

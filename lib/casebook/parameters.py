@@ -14,7 +14,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
-from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, ValidationError
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    TypeAdapter,
+    ValidationError,
+)
 
 from casebook import inputs
 from casebook.errors import InputError, suggestion
@@ -41,7 +47,9 @@ def _known_zone(name: str) -> str:
 def _iso_day(value: object) -> object:
     if isinstance(value, date):
         return value
-    if not (found := re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", str(value).strip())):
+    if not (
+        found := re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", str(value).strip())
+    ):
         raise InputError("write a date as YYYY-MM-DD.")
     try:
         return date(*map(int, found.groups()))
@@ -87,7 +95,9 @@ class Parameter:
         try:
             return eval(self.annotation, dict(TYPES))  # the notebook's own code
         except (NameError, TypeError) as error:
-            raise InputError(f"The type of parameter {self.name} is unknown: {error}.") from None
+            raise InputError(
+                f"The type of parameter {self.name} is unknown: {error}."
+            ) from None
 
     @cached_property
     def _kinds(self) -> set[Any]:
@@ -105,12 +115,19 @@ class Parameter:
     def convert(self, given: Any) -> Any:
         """Turn text, or what papermill made of it, into a value of the declared type."""
         value = given
-        if isinstance(value, str) and value.strip() in NOTHING and type(None) in self._kinds:
+        if (
+            isinstance(value, str)
+            and value.strip() in NOTHING
+            and type(None) in self._kinds
+        ):
             value = None
         elif value in (None, "") and list in self._kinds:
             value = []
         elif isinstance(value, str) and self._kinds & {list, dict}:
-            value = [item.strip() for item in next(csv.reader([value], skipinitialspace=True))]
+            value = [
+                item.strip()
+                for item in next(csv.reader([value], skipinitialspace=True))
+            ]
             if dict in self._kinds:
                 value = dict(item.partition("=")[::2] for item in value)
         if isinstance(value, dict) and isinstance(self.default, dict):
@@ -126,12 +143,16 @@ class Parameter:
                     "Pass it with -r in place of -p, or quote it in the YAML file."
                 )
             if isinstance(item, bool) and not self._kinds & {bool, object, list}:
-                raise InputError(f"Parameter {self.name} = {item}: expected {self.type_name}.")
+                raise InputError(
+                    f"Parameter {self.name} = {item}: expected {self.type_name}."
+                )
         adapter = TypeAdapter(self._type)
         try:
             return adapter.validate_python(value)
         except ValidationError as error:
-            reasons = dict.fromkeys(e["msg"].removeprefix("Value error, ") for e in error.errors())
+            reasons = dict.fromkeys(
+                e["msg"].removeprefix("Value error, ") for e in error.errors()
+            )
             raise InputError(
                 f"Parameter {self.name} = {given!r}: {'; or '.join(reasons)}"
             ) from None
@@ -155,7 +176,9 @@ def declared_in(cell: str) -> dict[str, Parameter]:
         match statement:
             case ast.Import() | ast.ImportFrom():
                 continue
-            case ast.AnnAssign(target=ast.Name(id=name), value=value, annotation=written):
+            case ast.AnnAssign(
+                target=ast.Name(id=name), value=value, annotation=written
+            ):
                 annotation = ast.unparse(written)
             case ast.Assign(targets=[ast.Name(id=name)], value=value):
                 annotation = ""
@@ -168,13 +191,21 @@ def declared_in(cell: str) -> dict[str, Parameter]:
                 f"The parameters cell may only assign literals, and {name!r} does not. "
                 "Derive values in a later cell, so that they follow the parameters."
             ) from None
-        after = lines[(statement.end_lineno or 1) - 1].encode()[statement.end_col_offset :]
-        annotation = annotation or ("object" if default is None else type(default).__name__)
-        declared[name] = Parameter(name, annotation, default, after.decode().strip(" #"))
+        after = lines[(statement.end_lineno or 1) - 1].encode()[
+            statement.end_col_offset :
+        ]
+        annotation = annotation or (
+            "object" if default is None else type(default).__name__
+        )
+        declared[name] = Parameter(
+            name, annotation, default, after.decode().strip(" #")
+        )
     return declared
 
 
-def resolve(declared: Mapping[str, Parameter], given: Mapping[str, Any]) -> dict[str, Any]:
+def resolve(
+    declared: Mapping[str, Parameter], given: Mapping[str, Any]
+) -> dict[str, Any]:
     """Every parameter's checked value: the given one, or its default."""
     for name in given.keys() - declared.keys():
         raise InputError(f"Unknown parameter {name!r}. {suggestion(name, declared)}")

@@ -14,8 +14,23 @@ from casebook.parameters import Parameter, as_text, plain
 # The key, in an output's metadata, under which a notebook speaks to the renderer.
 MARK = "casebook"
 LIBRARIES = [
-    *("casebook", "tensorflow", "tensorflow-cpu", "keras", "keras-tuner", "scikit-learn"),
-    *("imbalanced-learn", "numpy", "scipy", "pandas", "duckdb", "matplotlib", "seaborn"),
+    *(
+        "casebook",
+        "tensorflow",
+        "tensorflow-cpu",
+        "keras",
+        "keras-tuner",
+        "scikit-learn",
+    ),
+    *(
+        "imbalanced-learn",
+        "numpy",
+        "scipy",
+        "pandas",
+        "duckdb",
+        "matplotlib",
+        "seaborn",
+    ),
     *("pillow", "scikit-image", "python-calamine", "chardet", "papermill", "nbconvert"),
 ]
 
@@ -30,8 +45,12 @@ class Provenance(TypedDict):
     command: str
 
 
-def describe(case: str, declared: Mapping[str, Parameter], values: Mapping[str, Any]) -> Provenance:
-    parameters = {name: plain(value) for name, value in values.items() if name != "output_dir"}
+def describe(
+    case: str, declared: Mapping[str, Parameter], values: Mapping[str, Any]
+) -> Provenance:
+    parameters = {
+        name: plain(value) for name, value in values.items() if name != "output_dir"
+    }
     # Text that names a file counts as an input even where it is not declared as one.
     sources = {
         name: value
@@ -41,8 +60,12 @@ def describe(case: str, declared: Mapping[str, Parameter], values: Mapping[str, 
         and (declared[name].names_files or os.path.isfile(value))
     }
     parameters |= {name: inputs.shown(source) for name, source in sources.items()}
-    changed = [name for name, value in parameters.items() if value != declared[name].default]
-    options = [word for name in changed for word in ("-p", name, as_text(parameters[name]))]
+    changed = [
+        name for name, value in parameters.items() if value != declared[name].default
+    ]
+    options = [
+        word for name in changed for word in ("-p", name, as_text(parameters[name]))
+    ]
     return Provenance(
         case=case,
         parameters=parameters,
@@ -56,5 +79,9 @@ def describe(case: str, declared: Mapping[str, Parameter], values: Mapping[str, 
 
 @cache
 def versions() -> dict[str, str]:
-    installed = {name: found for name in LIBRARIES for found in metadata.distributions(name=name)}
-    return {"python": platform.python_version()} | {n: d.version for n, d in installed.items()}
+    installed = {
+        name: found for name in LIBRARIES for found in metadata.distributions(name=name)
+    }
+    return {"python": platform.python_version()} | {
+        n: d.version for n, d in installed.items()
+    }

@@ -26,7 +26,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 LEDGER = ".written.json"
-PLAIN_DOWNLOAD_BYTES, PACKED_DOWNLOAD_BYTES = 600_000, 1_000_000  # keep a report under 3 MB
+PLAIN_DOWNLOAD_BYTES, PACKED_DOWNLOAD_BYTES = (
+    600_000,
+    1_000_000,
+)  # keep a report under 3 MB
 FORMULA = re.compile(r"\s*[=@]|[\t\r]|\s*[+-](?!\d+(\.\d+)?$)")
 
 
@@ -44,13 +47,18 @@ def start(case: str, namespace: dict[str, Any]) -> Run:
 
     os.environ.update(thread_settings(values.get("threads", 1)))
 
-    folder = values.get("output_dir") or f"reports/runs/{case}-{datetime.now():%Y%m%d-%H%M%S-%f}"
+    folder = (
+        values.get("output_dir")
+        or f"reports/runs/{case}-{datetime.now():%Y%m%d-%H%M%S-%f}"
+    )
     run = Run(Path(folder).expanduser())
     try:
         run.folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=run.folder).close()
     except OSError as error:
-        raise InputError(f"Cannot write to {inputs.shown(folder)}: {error.strerror}.") from None
+        raise InputError(
+            f"Cannot write to {inputs.shown(folder)}: {error.strerror}."
+        ) from None
     run.refuse_to_replace(["metrics.json"])
     described = provenance.describe(case, declared, values)
     _tell(f"Results go to {inputs.shown(run.folder)}", provenance=described)
@@ -66,23 +74,37 @@ def thread_settings(threads: int) -> dict[str, str]:
         "TF_NUM_INTRAOP_THREADS": cores,
         "TF_NUM_INTEROP_THREADS": cores,
         "TF_CPP_MIN_LOG_LEVEL": "3",
-        "TF_ENABLE_ONEDNN_OPTS": os.environ.get("TF_ENABLE_ONEDNN_OPTS", "1"),  # faster on AMD too
+        "TF_ENABLE_ONEDNN_OPTS": os.environ.get(
+            "TF_ENABLE_ONEDNN_OPTS", "1"
+        ),  # faster on AMD too
         "KERAS_BACKEND": "tensorflow",
     }
 
 
-def _find_parameters(history: list[str]) -> tuple[dict[str, parameters.Parameter], list[str]]:
+def _find_parameters(
+    history: list[str],
+) -> tuple[dict[str, parameters.Parameter], list[str]]:
     """The latest parameters cell that the kernel ran, and the names papermill injected after it."""
     for position in reversed(range(len(history) - 1)):
         if re.search(r"^output_dir\s*:", history[position], re.MULTILINE):
             following = history[position + 1]
-            assignments = ast.parse(following).body if following.startswith("# Parameters") else []
-            names = [ast.unparse(a.targets[0]) for a in assignments if isinstance(a, ast.Assign)]
+            assignments = (
+                ast.parse(following).body
+                if following.startswith("# Parameters")
+                else []
+            )
+            names = [
+                ast.unparse(a.targets[0])
+                for a in assignments
+                if isinstance(a, ast.Assign)
+            ]
             injected = [name for name in names if not name.startswith("PAPERMILL_")]
             if unusable := [name for name in injected if not name.isidentifier()]:
                 raise InputError(f"Unknown parameter {unusable[0]!r}.")
             return parameters.declared_in(history[position]), injected
-    raise InputError("Run the parameters cell first. It must declare `output_dir: str | None`.")
+    raise InputError(
+        "Run the parameters cell first. It must declare `output_dir: str | None`."
+    )
 
 
 def _tell(text: str, **facts: Any) -> None:
@@ -97,12 +119,18 @@ class Run:
     files: dict[str, bytes] = field(default_factory=dict)
     downloads: dict[str, str] = field(default_factory=dict)
 
-    def save_table(self, name: str, table: pd.DataFrame, download: bool = False) -> None:
+    def save_table(
+        self, name: str, table: pd.DataFrame, download: bool = False
+    ) -> None:
         """Save a CSV in which text stays text. With `download`, the page offers it too."""
         safe = table.rename(columns=_defuse)
         for column in safe.select_dtypes(exclude=["number", "bool"]):
-            safe[column] = safe[column].map({v: _defuse(v) for v in safe[column].unique()})
-        content = self.files[name] = safe.to_csv(index=False, lineterminator="\n").encode()
+            safe[column] = safe[column].map(
+                {v: _defuse(v) for v in safe[column].unique()}
+            )
+        content = self.files[name] = safe.to_csv(
+            index=False, lineterminator="\n"
+        ).encode()
         if download and len(content) > PLAIN_DOWNLOAD_BYTES:
             name, content = f"{name}.gz", gzip.compress(content, 6, mtime=0)
         if download and len(content) <= PACKED_DOWNLOAD_BYTES:
@@ -114,16 +142,29 @@ class Run:
             self.files[name] = Path(scratch, name).read_bytes()
 
     def finish(
-        self, headline: str, title: str | None = None, day: date | None = None, **metrics: Any
+        self,
+        headline: str,
+        title: str | None = None,
+        day: date | None = None,
+        **metrics: Any,
     ) -> None:
         """Write everything. `metrics` becomes metrics.json; `day` places the run in a sweep."""
         # Through text, to round away noise and to turn NaN into null.
         text = json.dumps(metrics, default=lambda value: value.tolist())
-        tidy = json.loads(text, parse_float=lambda x: round(float(x), 6), parse_constant=_null)
-        self.files["metrics.json"] = json.dumps(tidy, indent=2, ensure_ascii=False).encode() + b"\n"
+        tidy = json.loads(
+            text, parse_float=lambda x: round(float(x), 6), parse_constant=_null
+        )
+        self.files["metrics.json"] = (
+            json.dumps(tidy, indent=2, ensure_ascii=False).encode() + b"\n"
+        )
         ledger = self.refuse_to_replace(list(self.files))
-        with tempfile.TemporaryDirectory(dir=self.folder, prefix=".writing-") as scratch:
-            ledger |= {name: hashlib.sha256(data).hexdigest() for name, data in self.files.items()}
+        with tempfile.TemporaryDirectory(
+            dir=self.folder, prefix=".writing-"
+        ) as scratch:
+            ledger |= {
+                name: hashlib.sha256(data).hexdigest()
+                for name, data in self.files.items()
+            }
             staged = self.files | {LEDGER: json.dumps(ledger).encode()}
             for name, content in staged.items():
                 Path(scratch, name).write_bytes(content)
@@ -139,7 +180,9 @@ class Run:
             ledger = json.loads((self.folder / LEDGER).read_bytes())
         for name in names:
             path = self.folder / name
-            if path.exists() and not (path.is_file() and inputs.checksum(path) == ledger.get(name)):
+            if path.exists() and not (
+                path.is_file() and inputs.checksum(path) == ledger.get(name)
+            ):
                 raise InputError(
                     f"{inputs.shown(path)} exists, and no notebook wrote it in its present form. "
                     "Choose another output_dir."

@@ -1,1 +1,1 @@
-"""What is particular to one case."""
+"""One package for each case. None imports another, and the core imports none."""

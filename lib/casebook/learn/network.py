@@ -16,7 +16,9 @@ MOST_BATCHES = 64  # a larger table gets larger batches, not a longer wait
 
 
 @lru_cache(maxsize=32)
-def _shared(build: Builder, seed: int, *arguments: Any) -> tuple[keras.Model, list[np.ndarray]]:
+def _shared(
+    build: Builder, seed: int, *arguments: Any
+) -> tuple[keras.Model, list[np.ndarray]]:
     """A compiled model, and the starting value of its weights, dropout and optimizer."""
     keras.utils.set_random_seed(seed)
     model = build(*arguments)

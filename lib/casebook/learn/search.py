@@ -17,11 +17,15 @@ from casebook.learn.network import NetworkClassifier
 class TunedNetwork(ClassifierMixin, BaseEstimator):
     """`space` lists the choices for each of the network's settings, in the builder's order."""
 
-    def __init__(self, network: NetworkClassifier, space: Mapping[str, Sequence[Any]]) -> None:
+    def __init__(
+        self, network: NetworkClassifier, space: Mapping[str, Sequence[Any]]
+    ) -> None:
         self.network, self.space = network, space
 
     def _candidate(self, chosen: keras_tuner.HyperParameters) -> NetworkClassifier:
-        return clone(self.network).set_params(settings=tuple(chosen[name] for name in self.space))
+        return clone(self.network).set_params(
+            settings=tuple(chosen[name] for name in self.space)
+        )
 
     def fit(self, x: np.ndarray, y: np.ndarray) -> Self:
         seed, candidate = self.network.seed, self._candidate
@@ -35,9 +39,14 @@ class TunedNetwork(ClassifierMixin, BaseEstimator):
         choices = keras_tuner.HyperParameters()
         for name, values in self.space.items():
             choices.Choice(name, list(values))
-        with tempfile.TemporaryDirectory() as scratch, contextlib.redirect_stdout(io.StringIO()):
+        with (
+            tempfile.TemporaryDirectory() as scratch,
+            contextlib.redirect_stdout(io.StringIO()),
+        ):
             search = Search(
-                hyperparameters=choices, directory=scratch, max_consecutive_failed_trials=1
+                hyperparameters=choices,
+                directory=scratch,
+                max_consecutive_failed_trials=1,
             )
             search.search(verbose=0)
             self.best_ = candidate(search.get_best_hyperparameters()[0]).fit(x, y)

@@ -15,7 +15,9 @@ from numpy.typing import ArrayLike
 from casebook.progress import status_line
 
 BATCH_HOOKS = [
-    f"on_{phase}batch_{edge}" for phase in ("", "train_", "test_") for edge in ("begin", "end")
+    f"on_{phase}batch_{edge}"
+    for phase in ("", "train_", "test_")
+    for edge in ("begin", "end")
 ]
 EVALUATION_BATCH = 512
 SMALL_MODEL = 20_000  # parameters
@@ -45,16 +47,29 @@ def fit(
     if _needs_plain_fit(model, arguments):
         return model.fit(**arguments)
 
-    columns = [np.asarray(column) for column in (x, y, sample_weight) if column is not None]
+    columns = [
+        np.asarray(column) for column in (x, y, sample_weight) if column is not None
+    ]
     if validation_split and validation_data is None:
         cut = int(len(x) * (1 - validation_split))
         if not 0 < cut < len(x):
-            raise ValueError(f"{len(x)} rows are too few for validation_split={validation_split}.")
-        columns, validation_data = [c[:cut] for c in columns], [c[cut:] for c in columns]
+            raise ValueError(
+                f"{len(x)} rows are too few for validation_split={validation_split}."
+            )
+        columns, validation_data = (
+            [c[:cut] for c in columns],
+            [c[cut:] for c in columns],
+        )
     if class_weight:
         labels = columns[1].reshape(len(columns[1]), -1)
-        labels = labels.argmax(1) if labels.shape[1] > 1 else labels[:, 0].round().astype(int)
-        columns.append(np.array([float(class_weight.get(label, 1)) for label in labels]))
+        labels = (
+            labels.argmax(1)
+            if labels.shape[1] > 1
+            else labels[:, 0].round().astype(int)
+        )
+        columns.append(
+            np.array([float(class_weight.get(label, 1)) for label in labels])
+        )
     training, validation = _tensors(columns), _tensors(validation_data or ())
     rows, batch_size = len(columns[0]), batch_size or 32
 
@@ -70,7 +85,9 @@ def fit(
         epochs=epochs,
         steps=-(-rows // batch_size),
     )
-    shuffler = np.random.default_rng(np.random.randint(2**31))  # follows set_random_seed
+    shuffler = np.random.default_rng(
+        np.random.randint(2**31)
+    )  # follows set_random_seed
     model.stop_training = False
     logs: dict[str, float] = {}
     hooks.on_train_begin()
@@ -83,7 +100,9 @@ def fit(
             if validation and _is_due(epoch + 1, validation_freq):
                 hooks.on_test_begin()
                 order, size = np.arange(len(validation[0])), validation_batch_size
-                scores = _run_pass(model, "test_step", validation, order, size or EVALUATION_BATCH)
+                scores = _run_pass(
+                    model, "test_step", validation, order, size or EVALUATION_BATCH
+                )
                 hooks.on_test_end(scores)
                 logs |= {f"val_{name}": score for name, score in scores.items()}
             hooks.on_epoch_end(epoch, logs)
@@ -120,7 +139,10 @@ def _needs_plain_fit(model: keras.Model, arguments: dict[str, Any]) -> bool:
     held_out = arguments["validation_data"] or ()
     return bool(
         not (model.built and model.compiled and isinstance(held_out, tuple | list))
-        or not all(hasattr(part, "shape") for part in (arguments["x"], arguments["y"], *held_out))
+        or not all(
+            hasattr(part, "shape")
+            for part in (arguments["x"], arguments["y"], *held_out)
+        )
         or model.run_eagerly
         or arguments["steps_per_epoch"]
         or arguments["validation_steps"]
@@ -136,9 +158,12 @@ def _is_due(epoch: int, frequency: int | list[int]) -> bool:
 def _tensors(columns: Sequence[ArrayLike]) -> tuple[tf.Tensor, ...]:
     arrays = [np.asarray(column) for column in columns]
     if len({len(array) for array in arrays}) > 1:
-        raise ValueError(f"The arrays differ in length: {[len(array) for array in arrays]}.")
+        raise ValueError(
+            f"The arrays differ in length: {[len(array) for array in arrays]}."
+        )
     return tuple(
-        tf.constant(a if a.dtype.kind in "iu" else a.astype("float32", copy=False)) for a in arrays
+        tf.constant(a if a.dtype.kind in "iu" else a.astype("float32", copy=False))
+        for a in arrays
     )
 
 
@@ -148,23 +173,36 @@ class _Traces:
     def __init__(self, model: keras.Model) -> None:
         self.passes: dict[Any, Any] = {}
         # Scheduling ops across threads costs a small model more than the ops do.
-        is_small = model.count_params() < SMALL_MODEL and not tf.config.list_logical_devices("GPU")
+        is_small = (
+            model.count_params() < SMALL_MODEL
+            and not tf.config.list_logical_devices("GPU")
+        )
         self.executor = "SINGLE_THREADED_EXECUTOR" if is_small else ""
 
 
 def _run_pass(
-    model: keras.Model, step_name: str, columns: tuple[tf.Tensor, ...], order: np.ndarray, size: int
+    model: keras.Model,
+    step_name: str,
+    columns: tuple[tf.Tensor, ...],
+    order: np.ndarray,
+    size: int,
 ) -> dict[str, float]:
     """Run a step over the rows in `order`. Traced once per `compile`, for any number of rows."""
 
-    def one_pass(columns: tuple[tf.Tensor, ...], order: tf.Tensor, size: tf.Tensor) -> Any:
+    def one_pass(
+        columns: tuple[tf.Tensor, ...], order: tf.Tensor, size: tf.Tensor
+    ) -> Any:
         def one_batch(start: tf.Tensor) -> tuple[tf.Tensor]:
             rows = order[start : start + size]
-            getattr(model, step_name)(tuple(tf.gather(column, rows) for column in columns))
+            getattr(model, step_name)(
+                tuple(tf.gather(column, rows) for column in columns)
+            )
             return (start + size,)
 
         total = tf.size(order)
-        tf.while_loop(lambda start: start < total, one_batch, (0,), parallel_iterations=1)
+        tf.while_loop(
+            lambda start: start < total, one_batch, (0,), parallel_iterations=1
+        )
         scores: dict[str, tf.Tensor] = {}
         for metric in model.metrics:
             result = metric.result()
@@ -172,7 +210,9 @@ def _run_pass(
         model.reset_metrics()
         return scores
 
-    specs = tuple(tf.TensorSpec((None, *column.shape[1:]), column.dtype) for column in columns)
+    specs = tuple(
+        tf.TensorSpec((None, *column.shape[1:]), column.dtype) for column in columns
+    )
     if "_traces" not in model.__dict__:
         model.__dict__["_traces"] = _Traces(model)
     traces = model.__dict__["_traces"]

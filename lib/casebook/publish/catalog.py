@@ -30,7 +30,9 @@ class Case:
         try:
             cells = json.loads(self.source)["cells"]
         except (ValueError, KeyError, TypeError):
-            raise InputError(f"{inputs.shown(self.path)} is not a Jupyter notebook.") from None
+            raise InputError(
+                f"{inputs.shown(self.path)} is not a Jupyter notebook."
+            ) from None
         return [cell | {"source": "".join(cell["source"])} for cell in cells]
 
     @cached_property
@@ -51,8 +53,12 @@ def tags(cell: Any) -> list[str]:
 def _by_name(pattern: str) -> dict[str, Path]:
     here = Path.cwd()
     local = here.parent if here.name == "notebooks" else here
-    found = {path.stem: path for root in (BUNDLED, local) for path in root.glob(pattern)}
-    return {name: path for name, path in sorted(found.items()) if not name.startswith(".")}
+    found = {
+        path.stem: path for root in (BUNDLED, local) for path in root.glob(pattern)
+    }
+    return {
+        name: path for name, path in sorted(found.items()) if not name.startswith(".")
+    }
 
 
 def cases() -> dict[str, Case]:
@@ -66,13 +72,17 @@ def parameter_files() -> dict[str, Path]:
 def case_named(name: str) -> Case:
     known = cases()
     if name not in known:
-        raise InputError(f"Unknown case {name!r}. {suggestion(name, [*known, *parameter_files()])}")
+        raise InputError(
+            f"Unknown case {name!r}. {suggestion(name, [*known, *parameter_files()])}"
+        )
     return known[name]
 
 
 def case_of(file: Path) -> Case:
     """The case that a parameter file is named after: `<case>.yaml` or `<case>-<variant>.yaml`."""
-    matches = [case for name, case in cases().items() if f"{file.stem}-".startswith(f"{name}-")]
+    matches = [
+        case for name, case in cases().items() if f"{file.stem}-".startswith(f"{name}-")
+    ]
     if not matches:
         raise InputError(
             f"The name of {file.name} does not start with a case. "
@@ -85,7 +95,9 @@ def copy_bundled(folder: Path) -> tuple[list[Path], list[Path]]:
     """Copy the notebooks and parameter files. Returns the files written and those left alone."""
     written: list[Path] = []
     kept: list[Path] = []
-    for source in sorted(path for pattern in PATTERNS for path in BUNDLED.glob(pattern)):
+    for source in sorted(
+        path for pattern in PATTERNS for path in BUNDLED.glob(pattern)
+    ):
         target = folder / source.relative_to(BUNDLED)
         target.parent.mkdir(parents=True, exist_ok=True)
         if target.exists():

@@ -20,13 +20,17 @@ from papermill.parameterize import parameterize_notebook
 from casebook import progress
 from casebook.publish import outline
 
-logging.getLogger("papermill").disabled = True  # we name a failure ourselves, in one line
+logging.getLogger(
+    "papermill"
+).disabled = True  # we name a failure ourselves, in one line
 
 
 class Execution:
     """One thread calls `run`; others may ask for its `status`, or `stop` it."""
 
-    def __init__(self, source: str, values: dict[str, Any], work: Path, sockets: Path) -> None:
+    def __init__(
+        self, source: str, values: dict[str, Any], work: Path, sockets: Path
+    ) -> None:
         notebook = nbformat.reads(source, as_version=4)
         notebook.metadata.papermill = {}
         for cell in notebook.cells:
@@ -43,7 +47,11 @@ class Execution:
     def status(self) -> tuple[str, str, float]:
         """The running section, its passing detail such as the epoch, and the share done."""
         outputs = list(self.notebook.cells[self._position].get("outputs", []))
-        details = [o.data["text/plain"] for o in outputs if progress.MARK in o.get("metadata", {})]
+        details = [
+            o.data["text/plain"]
+            for o in outputs
+            if progress.MARK in o.get("metadata", {})
+        ]
         share = self._position / len(self._sections)
         return self._sections[self._position], details[-1] if details else "", share
 
@@ -77,7 +85,9 @@ class Execution:
         for cell in self.notebook.cells:
             if cell.cell_type == "code":
                 cell.outputs = [
-                    o for o in cell.outputs if progress.MARK not in o.get("metadata", {})
+                    o
+                    for o in cell.outputs
+                    if progress.MARK not in o.get("metadata", {})
                 ]
         return outline.first_failure(self.notebook.cells)
 
@@ -87,7 +97,9 @@ class Execution:
     def _kernel_manager(self) -> type[AsyncKernelManager]:
         execution = self
         environment = os.environ | {
-            "IPYTHONDIR": str(self._work / "ipython"),  # none of the user's start-up files
+            "IPYTHONDIR": str(
+                self._work / "ipython"
+            ),  # none of the user's start-up files
             "TMPDIR": str(self._work),  # cleaned with the workspace, even after a kill
             "MPLBACKEND": "module://matplotlib_inline.backend_inline",
             "PYTHONHASHSEED": "0",
@@ -99,7 +111,9 @@ class Execution:
             def kernel_spec(self) -> KernelSpec:
                 # -P: a stray random.py in the working folder must not break the kernel's start.
                 launch = [sys.executable, "-P", "-m", "casebook.publish.kernel"]
-                return KernelSpec(argv=[*launch, "-f", "{connection_file}"], language="python")
+                return KernelSpec(
+                    argv=[*launch, "-f", "{connection_file}"], language="python"
+                )
 
             async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
                 self.connection_file = str(execution._sockets / "kernel.json")

@@ -14,7 +14,12 @@ from casebook.publish.store import Store, read_json, read_run
 
 TEMPLATES = Path(__file__).parent / "templates"
 SIGNATURE = '<meta name="generator" content="Casebook index">'
-SCORE_NAMES = {"accuracy": "Accuracy", "macro_f1": "Macro-F1", "recall": "Recall", "brier": "Brier"}
+SCORE_NAMES = {
+    "accuracy": "Accuracy",
+    "macro_f1": "Macro-F1",
+    "recall": "Recall",
+    "brier": "Brier",
+}
 CHARTED = ("accuracy", "brier")
 PICTURES_PER_CASE = 40  # older runs are listed without theirs, to keep the page small
 ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
@@ -30,7 +35,9 @@ class Entry:
         data, score = metrics.get("data"), metrics.get("score")
         self.is_simulated = isinstance(data, dict) and bool(data.get("simulated"))
         score = score if isinstance(score, dict) else {}
-        self.scores = {n: score[n] for n in SCORE_NAMES if isinstance(score.get(n), int | float)}
+        self.scores = {
+            n: score[n] for n in SCORE_NAMES if isinstance(score.get(n), int | float)
+        }
         values = self.record["parameters"]
         self.changed = {name: as_text(values[name]) for name in self.record["changed"]}
         days = [text for text in self.changed.values() if ISO_DAY.fullmatch(text)]
@@ -50,12 +57,22 @@ def _charts(entries: list[Entry]) -> list[dict[str, Any]]:
     sweeps: dict[str, dict[str, Entry]] = defaultdict(dict)
     for entry in sorted(entries, key=lambda entry: entry.record["started"]):
         if entry.day:
-            rest = [f"{name} {text}" for name, text in entry.changed.items() if text != entry.day]
-            sweeps[", ".join(["simulated data"] * entry.is_simulated + rest)][entry.day] = entry
+            rest = [
+                f"{name} {text}"
+                for name, text in entry.changed.items()
+                if text != entry.day
+            ]
+            sweeps[", ".join(["simulated data"] * entry.is_simulated + rest)][
+                entry.day
+            ] = entry
     charts = []
     for settings, by_day in sweeps.items():
         for name in CHARTED:
-            series = {day: e.scores[name] for day, e in sorted(by_day.items()) if name in e.scores}
+            series = {
+                day: e.scores[name]
+                for day, e in sorted(by_day.items())
+                if name in e.scores
+            }
             if len(series) < 2:
                 continue
             days = [date.fromisoformat(day).toordinal() for day in series]
@@ -70,7 +87,9 @@ def _charts(entries: list[Entry]) -> list[dict[str, Any]]:
                 for ordinal, (day, value) in zip(days, series.items())
             ]
             title = next(iter(by_day.values())).record["title"]
-            charts.append({"score": name, "settings": settings, "points": points, "title": title})
+            charts.append(
+                {"score": name, "settings": settings, "points": points, "title": title}
+            )
     return charts
 
 
@@ -79,7 +98,9 @@ def _format_score(value: float, name: str) -> str:
 
 
 def is_foreign(path: Path) -> bool:
-    return path.exists() and not (path.is_file() and SIGNATURE.encode() in path.read_bytes())
+    return path.exists() and not (
+        path.is_file() and SIGNATURE.encode() in path.read_bytes()
+    )
 
 
 def rebuild(store: Store) -> None:
@@ -95,8 +116,13 @@ def rebuild(store: Store) -> None:
             if record := read_run(folder):
                 cases[record["case"]].append(Entry(folder, record))
         for entries in cases.values():
-            entries.sort(key=lambda entry: (entry.day or "", entry.record["started"]), reverse=True)
-        environment = jinja2.Environment(loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True)
+            entries.sort(
+                key=lambda entry: (entry.day or "", entry.record["started"]),
+                reverse=True,
+            )
+        environment = jinja2.Environment(
+            loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True
+        )
         environment.filters["score"] = _format_score
         page = environment.get_template("index.html.j2").render(
             cases=dict(sorted(cases.items())),

@@ -18,6 +18,8 @@ if __name__ == "__main__":
     if os.name == "posix":
         parent = int(os.environ["JPY_PARENT_PID"])
         threading.Thread(target=_die_with, args=[parent], daemon=True).start()
-        IPKernelApp.launch_instance(parent_handle=0)  # its own watcher ends the kernel alone
+        IPKernelApp.launch_instance(
+            parent_handle=0
+        )  # its own watcher ends the kernel alone
     else:
         IPKernelApp.launch_instance()

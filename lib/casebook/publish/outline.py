@@ -24,14 +24,19 @@ def headings(cell: Any) -> list[tuple[int, str]]:
     if cell["cell_type"] != "markdown":
         return []
     prose = re.sub(r"(?ms)^```.*?^```", "", cell["source"])
-    return [(len(marks), text.strip()) for marks, text in re.findall(r"(?m)^(#{1,6}) +(.+)", prose)]
+    return [
+        (len(marks), text.strip())
+        for marks, text in re.findall(r"(?m)^(#{1,6}) +(.+)", prose)
+    ]
 
 
 def sections(cells: Iterable[Any]) -> list[str]:
     """For each cell, the second-level heading that it stands under."""
     current, found = "Start", []
     for cell in cells:
-        current = next((text for level, text in reversed(headings(cell)) if level == 2), current)
+        current = next(
+            (text for level, text in reversed(headings(cell)) if level == 2), current
+        )
         found.append(current)
     return found
 
@@ -39,7 +44,9 @@ def sections(cells: Iterable[Any]) -> list[str]:
 def marks(cells: Iterable[Any]) -> dict[str, Any]:
     """What the cells' outputs told the renderer."""
     outputs = [output for cell in cells for output in cell.get("outputs", [])]
-    return {k: v for o in outputs for k, v in o.get("metadata", {}).get(MARK, {}).items()}
+    return {
+        k: v for o in outputs for k, v in o.get("metadata", {}).get(MARK, {}).items()
+    }
 
 
 def first_failure(cells: list[Any]) -> Failure | None:

@@ -11,7 +11,13 @@ from pathlib import Path
 from casebook.errors import InputError
 
 BROWSERS = [
-    *("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome"),
+    *(
+        "chromium",
+        "chromium-browser",
+        "google-chrome",
+        "google-chrome-stable",
+        "chrome",
+    ),
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
     "/Applications/Chromium.app/Contents/MacOS/Chromium",
     r"C:\Program Files\Google\Chrome\Application\chrome.exe",
@@ -34,18 +40,25 @@ def find_browser() -> str:
     )
 
 
-def print_report(browser: str, page: Path, scratch: Path, stopped: threading.Event) -> None:
+def print_report(
+    browser: str, page: Path, scratch: Path, stopped: threading.Event
+) -> None:
     """Write report.pdf beside the page."""
     import psutil
 
     target = page.resolve().with_suffix(".pdf")
     command = [browser, "--headless", *QUIET_FLAGS, "--no-pdf-header-footer"]
     command += ["--generate-pdf-document-outline", f"--print-to-pdf={target}"]
-    command += [f"--user-data-dir={scratch.resolve() / 'browser'}", page.resolve().as_uri()]
+    command += [
+        f"--user-data-dir={scratch.resolve() / 'browser'}",
+        page.resolve().as_uri(),
+    ]
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         command.append("--no-sandbox")  # Chromium refuses to start as root without it
     deadline = time.monotonic() + PATIENCE_SECONDS
-    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+    with psutil.Popen(
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as process:
         while process.poll() is None:
             if stopped.wait(0.1) or time.monotonic() > deadline:
                 with suppress(psutil.Error):

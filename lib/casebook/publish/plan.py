@@ -33,7 +33,9 @@ class Job:
         """The run's folder: readable words, then a hash of its case, parameters and inputs."""
         described = self.provenance
         words = [self.case.name]
-        for name in sorted(described["changed"], key=lambda name: name not in described["inputs"]):
+        for name in sorted(
+            described["changed"], key=lambda name: name not in described["inputs"]
+        ):
             text = parameters.as_text(described["parameters"][name])
             if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
                 words.insert(1, text)
@@ -41,14 +43,21 @@ class Job:
                 words.append(Path(text).stem)
             elif len(name + text) < 20 and len(described["changed"]) < 5:
                 words.append(f"{name}-{text}")
-        slugs = [re.sub(r"[^a-z0-9]+", "-", word.lower()).strip("-")[:24] for word in words[:3]]
-        identity = _digest([self.case.name, described["parameters"], described["inputs"]])
+        slugs = [
+            re.sub(r"[^a-z0-9]+", "-", word.lower()).strip("-")[:24]
+            for word in words[:3]
+        ]
+        identity = _digest(
+            [self.case.name, described["parameters"], described["inputs"]]
+        )
         return "-".join([*(slug.strip("-") for slug in slugs if slug), identity[:8]])
 
     @property
     def key(self) -> str:
         """Changes with anything that could change the run's files."""
-        cells = [(c["cell_type"], c["source"], catalog.tags(c)) for c in self.case.cells]
+        cells = [
+            (c["cell_type"], c["source"], catalog.tags(c)) for c in self.case.cells
+        ]
         return _digest([self.provenance, cells, _library_digest(catalog.PACKAGE)])
 
 
@@ -58,13 +67,22 @@ def _digest(value: Any) -> str:
 
 @cache
 def _library_digest(package: Path) -> str:
-    files = [path.relative_to(package) for path in sorted(package.rglob("*")) if path.is_file()]
+    files = [
+        path.relative_to(package)
+        for path in sorted(package.rglob("*"))
+        if path.is_file()
+    ]
     kept = [path for path in files if not {"__pycache__", "bundled"} & set(path.parts)]
-    return _digest([(path.as_posix(), inputs.checksum(package / path)) for path in kept])
+    return _digest(
+        [(path.as_posix(), inputs.checksum(package / path)) for path in kept]
+    )
 
 
 def plan(
-    targets: Sequence[str] = (), files: Sequence[Path] = (), pairs: Pairs = (), sweeps: Pairs = ()
+    targets: Sequence[str] = (),
+    files: Sequence[Path] = (),
+    pairs: Pairs = (),
+    sweeps: Pairs = (),
 ) -> list[Job]:
     """Later settings win: the target's own file, then `-f` files, `-p` pairs and sweeps."""
     settings: dict[str, Any] = {}
@@ -72,11 +90,15 @@ def plan(
         settings |= read_parameter_file(file)
     settings |= dict(pairs)
     axes = {name: sweep_values(text) for name, text in sweeps}
-    combinations = list(itertools.islice(itertools.product(*axes.values()), 10 * MAX_SWEEP))
+    combinations = list(
+        itertools.islice(itertools.product(*axes.values()), 10 * MAX_SWEEP)
+    )
     check_limit(len(combinations), MAX_SWEEP, "runs in a sweep")
 
     if not targets:
-        named = [name for name in catalog.cases() if files and files[0].stem.startswith(name)]
+        named = [
+            name for name in catalog.cases() if files and files[0].stem.startswith(name)
+        ]
         targets = [catalog.case_of(files[0]).name] if named else list(catalog.cases())
     jobs = {}
     for case, own in map(_target, targets):
@@ -86,7 +108,9 @@ def plan(
                 raise InputError("casebook run sets output_dir itself. Use --out.")
             try:
                 values = parameters.resolve(case.declared, given)
-                job = Job(case, values, provenance.describe(case.name, case.declared, values))
+                job = Job(
+                    case, values, provenance.describe(case.name, case.declared, values)
+                )
             except InputError as error:
                 raise InputError(f"{case.name}: {error}") from None
             jobs[job.name] = job
@@ -99,7 +123,9 @@ def _target(text: str) -> tuple[catalog.Case, dict[str, Any]]:
     if text.lower().endswith((".yaml", ".yml")):
         path = Path(text).expanduser()
         if not path.exists() and path.parent.name == "params":
-            path = known.get(path.stem, path)  # the manual's paths work outside a checkout too
+            path = known.get(
+                path.stem, path
+            )  # the manual's paths work outside a checkout too
         return catalog.case_of(path), read_parameter_file(path)
     if text in known:
         return catalog.case_of(known[text]), read_parameter_file(known[text])
@@ -109,11 +135,15 @@ def _target(text: str) -> tuple[catalog.Case, dict[str, Any]]:
 class _TextLoader(yaml.BaseLoader):
     """Leaves `010`, `no` and `12:30` as text, for the declared type to settle."""
 
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+    def construct_mapping(
+        self, node: yaml.MappingNode, deep: bool = False
+    ) -> dict[Any, Any]:
         seen = set()
         for key, _ in node.value:
             if str(key.value) in seen:
-                raise yaml.MarkedYAMLError(None, None, f"{key.value} is set twice", key.start_mark)
+                raise yaml.MarkedYAMLError(
+                    None, None, f"{key.value} is set twice", key.start_mark
+                )
             seen.add(str(key.value))
         return super().construct_mapping(node, deep)
 
@@ -145,7 +175,9 @@ def sweep_values(text: str) -> list[str]:
         if not (values and all(values)):
             raise InputError(f"--each {text!r} has an empty value.")
         return values
-    first, last = map(parameters.Parameter("--each", "Day", None, "").convert, span.group(1, 2))
+    first, last = map(
+        parameters.Parameter("--each", "Day", None, "").convert, span.group(1, 2)
+    )
     step = parameters.Parameter("--each step", "Count", 7, "").convert(span[3] or 7)
     if last < first:
         raise InputError(f"--each {text}: the last date comes before the first.")

@@ -60,8 +60,15 @@ class ProseRenderer(IPythonRenderer):
         self.contents: list[tuple[int, str, Markup]] = []
 
     def heading(self, text: str, level: int, **attrs: Any) -> str:
-        anchor = re.sub(r"\W+", "-", Markup(text).striptags().lower()).strip("-") or "section"
-        while anchor in {"findings", "about", *(taken for _, taken, _ in self.contents)}:
+        anchor = (
+            re.sub(r"\W+", "-", Markup(text).striptags().lower()).strip("-")
+            or "section"
+        )
+        while anchor in {
+            "findings",
+            "about",
+            *(taken for _, taken, _ in self.contents),
+        }:
             anchor += "-again"
         self.contents.append((level, anchor, Markup(text)))
         return f'<h{level} id="{anchor}"><a href="#{anchor}">{text}</a></h{level}>'
@@ -70,7 +77,9 @@ class ProseRenderer(IPythonRenderer):
         return to_mathml(body)
 
     def block_math(self, body: str) -> str:
-        return f'<div class="scroll" tabindex="0">{to_mathml(body, display="block")}</div>'
+        return (
+            f'<div class="scroll" tabindex="0">{to_mathml(body, display="block")}</div>'
+        )
 
     def multiline_math(self, text: str) -> str:
         return self.block_math(text.strip().strip("$"))
@@ -92,7 +101,11 @@ class Page:
             headings = outline.headings(cell)
             if headings and skipping_below and headings[0][0] <= skipping_below:
                 skipping_below = None
-            if skipping_below or HIDDEN_TAGS & set(tags(cell)) or not cell.source.strip():
+            if (
+                skipping_below
+                or HIDDEN_TAGS & set(tags(cell))
+                or not cell.source.strip()
+            ):
                 continue
             level = headings[-1][0] if headings else level
             if cell.cell_type == "markdown":
@@ -107,7 +120,9 @@ class Page:
 
     @property
     def pictures(self) -> list[Picture]:
-        outputs = self.findings + [output for step in self.steps for output in step.outputs]
+        outputs = self.findings + [
+            output for step in self.steps for output in step.outputs
+        ]
         return [output for output in outputs if isinstance(output, Picture)]
 
     def _markdown(self, source: str) -> Markup:
@@ -124,12 +139,18 @@ class Page:
         if not self.steps or self.steps[-1].code:
             self.steps.append(Step(section))
         step = self.steps[-1]
-        step.code = Markup(highlight(cell.source, PythonLexer(), HtmlFormatter(nowrap=True)))
-        shown = [part for output in cell.outputs if (part := self._output(output, section))]
+        step.code = Markup(
+            highlight(cell.source, PythonLexer(), HtmlFormatter(nowrap=True))
+        )
+        shown = [
+            part for output in cell.outputs if (part := self._output(output, section))
+        ]
         if "findings" in tags(cell):
             self.findings += shown
             shown = [
-                Markup('<p class="note">See <a href="#findings">the findings</a> at the top.</p>')
+                Markup(
+                    '<p class="note">See <a href="#findings">the findings</a> at the top.</p>'
+                )
             ]
         step.outputs = shown
 
@@ -137,27 +158,46 @@ class Page:
         if output.output_type == "stream":  # stderr holds warnings and device logs
             return _preformatted(output.text) if output.name == "stdout" else None
         data, metadata = output.data, output.metadata
-        if progress.MARK in metadata or {"provenance", "summary"} & metadata.get(MARK, {}).keys():
+        if (
+            progress.MARK in metadata
+            or {"provenance", "summary"} & metadata.get(MARK, {}).keys()
+        ):
             return None
         for mime in IMAGE_TYPES.keys() & data.keys():
             about = metadata.get(mime, {})
-            content = data[mime].encode() if "svg" in mime else base64.b64decode(data[mime])
+            content = (
+                data[mime].encode() if "svg" in mime else base64.b64decode(data[mime])
+            )
             caption = about.get("caption") or about.get("alt") or section
-            return Picture(mime, content, about.get("alt") or f"A plot under {section}", caption)
+            return Picture(
+                mime, content, about.get("alt") or f"A plot under {section}", caption
+            )
         if html := data.get("text/html"):
             is_bare_table = 'class="dataframe"' in html
             return Markup(
-                f'<div class="scroll" tabindex="0">{html}</div>' if is_bare_table else html
+                f'<div class="scroll" tabindex="0">{html}</div>'
+                if is_bare_table
+                else html
             )
         if source := data.get("text/markdown") or data.get("text/latex"):
             return self._markdown(source)
-        is_widget = any("widget" in mime for mime in data)  # such as DuckDB's progress bar
+        is_widget = any(
+            "widget" in mime for mime in data
+        )  # such as DuckDB's progress bar
         text = "" if is_widget else data.get("text/plain", "")
-        return None if re.fullmatch(r"\[?<.*>\]?", text, re.DOTALL) else _preformatted(text)
+        return (
+            None
+            if re.fullmatch(r"\[?<.*>\]?", text, re.DOTALL)
+            else _preformatted(text)
+        )
 
 
 def _preformatted(text: str) -> Markup | None:
-    return Markup(f'<pre class="text">{escape(strip_ansi(text))}</pre>') if text.strip() else None
+    return (
+        Markup(f'<pre class="text">{escape(strip_ansi(text))}</pre>')
+        if text.strip()
+        else None
+    )
 
 
 class ReportExporter(TemplateExporter):
@@ -173,7 +213,9 @@ class ReportExporter(TemplateExporter):
 
     def from_notebook_node(self, nb: Any, resources: Any = None, **options: Any) -> Any:
         if failure := outline.first_failure(nb.cells):
-            raise ConversionException(f"There is no report to render: the notebook {failure}")
+            raise ConversionException(
+                f"There is no report to render: the notebook {failure}"
+            )
         page = Page(nb.cells)
         told = outline.marks(nb.cells) | nb.metadata.get(MARK, {})
         resources = {

@@ -23,7 +23,9 @@ if TYPE_CHECKING:
     from casebook.publish.execute import Execution
 
 BYTES_PER_JOB = 2 * 2**30
-_IMPORTING = threading.Lock()  # threads that import the same packages at once can deadlock
+_IMPORTING = (
+    threading.Lock()
+)  # threads that import the same packages at once can deadlock
 
 
 class State(Enum):
@@ -43,14 +45,20 @@ class Outcome:
 def default_jobs() -> int:
     import psutil
 
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cores = (
+        len(os.sched_getaffinity(0))
+        if hasattr(os, "sched_getaffinity")
+        else os.cpu_count()
+    )
     return max(1, min(cores or 1, psutil.virtual_memory().available // BYTES_PER_JOB))
 
 
 class Task:
     """One job on its way. `run` never raises, so that one failure does not stop the others."""
 
-    def __init__(self, job: Job, store: Store, force: bool, browser: str | None) -> None:
+    def __init__(
+        self, job: Job, store: Store, force: bool, browser: str | None
+    ) -> None:
         self.job, self.store, self.force, self.browser = job, store, force, browser
         self.name = job.name
         self._stage = ""
@@ -79,22 +87,32 @@ class Task:
         except InputError as error:
             return Outcome(State.REFUSED, str(error))
         except Exception as error:
-            cause = outline.Failure(self._stage or "Start", type(error).__name__, str(error))
+            cause = outline.Failure(
+                self._stage or "Start", type(error).__name__, str(error)
+            )
             return Outcome(State.FAILED, str(cause))
 
     def _run_locked(self) -> Outcome:
         store, folder = self.store, self.store.out / self.name
         store.tidy(self.name)
         current = store.is_current(self.name, self.job.key) and not self.force
-        if not current or (self.browser and "report.pdf" not in read_run(folder)["files"]):
+        if not current or (
+            self.browser and "report.pdf" not in read_run(folder)["files"]
+        ):
             with store.workspace(self.name) as work:
                 built = work / "run"
-                record = store.copy_of(self.name, built) if current else self._build(work, built)
+                record = (
+                    store.copy_of(self.name, built)
+                    if current
+                    else self._build(work, built)
+                )
                 if isinstance(record, Outcome):
                     return record
                 if self.browser:
                     self._stage = "Printing"
-                    pdf.print_report(self.browser, built / "report.html", work, self._stopped)
+                    pdf.print_report(
+                        self.browser, built / "report.html", work, self._stopped
+                    )
                 if self._stopped.is_set():
                     return Outcome(State.FAILED, "interrupted")
                 self._stage = "Storing"
@@ -113,11 +131,19 @@ class Task:
 
         job, started, clock = self.job, datetime.now(UTC), time.perf_counter()
         values = {name: parameters.plain(value) for name, value in job.values.items()}
-        values |= {name: os.path.expanduser(values[name]) for name in job.provenance["inputs"]}
-        values = {name: v for name, v in values.items() if v != job.case.declared[name].default}
+        values |= {
+            name: os.path.expanduser(values[name]) for name in job.provenance["inputs"]
+        }
+        values = {
+            name: v
+            for name, v in values.items()
+            if v != job.case.declared[name].default
+        }
         if "output_dir" in job.case.declared:
             values["output_dir"] = str(built)
-        execution = Execution(job.case.source, values, work, self.store.sockets(self.name))
+        execution = Execution(
+            job.case.source, values, work, self.store.sockets(self.name)
+        )
         self._execution = execution
         if self._stopped.is_set():
             execution.stop()
@@ -132,12 +158,15 @@ class Task:
             try:
                 kept = self.store.keep_failure(self.name, nbformat.writes(notebook))
             except OSError:
-                return Outcome(State.FAILED, str(failure))  # a full disk must not hide the cause
+                return Outcome(
+                    State.FAILED, str(failure)
+                )  # a full disk must not hide the cause
             return Outcome(State.FAILED, str(failure), kept)
         for name, before in job.provenance["inputs"].items():
             if inputs.fingerprint(job.provenance["parameters"][name]) != before:
                 return Outcome(
-                    State.FAILED, f"the file in {name} changed during the run; run again"
+                    State.FAILED,
+                    f"the file in {name} changed during the run; run again",
                 )
 
         with _IMPORTING:

@@ -38,14 +38,20 @@ def read_run(folder: Path) -> dict[str, Any]:
 
 
 def _files_in(folder: Path) -> dict[str, Path]:
-    paths = sorted(path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
+    paths = sorted(
+        path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir()
+    )
     found = {path.relative_to(folder).as_posix(): path for path in paths}
     return {name: path for name, path in found.items() if name != "run.json"}
 
 
 def _is_ours(folder: Path, name: str, record: dict[str, Any]) -> bool:
     path = folder / name
-    return name in record["files"] and path.is_file() and checksum(path) == record["files"][name]
+    return (
+        name in record["files"]
+        and path.is_file()
+        and checksum(path) == record["files"][name]
+    )
 
 
 class Store:
@@ -62,7 +68,8 @@ class Store:
         """A private folder with a short path, since a socket's path has about 100 bytes."""
         digest = hashlib.sha256(os.fsencode(self.out.resolve() / name)).hexdigest()
         return Path(
-            "/tmp" if os.name == "posix" else tempfile.gettempdir(), f"casebook-{digest[:16]}"
+            "/tmp" if os.name == "posix" else tempfile.gettempdir(),
+            f"casebook-{digest[:16]}",
         )
 
     def failure_file(self, name: str) -> Path:
@@ -72,7 +79,9 @@ class Store:
         folder = self.out / name
         record = read_run(folder)
         if folder.exists() and not record and any(folder.iterdir()):
-            raise InputError(f"{shown(folder)} is not a Casebook run. Move it, or use --out.")
+            raise InputError(
+                f"{shown(folder)} is not a Casebook run. Move it, or use --out."
+            )
         return record.get("key") == key and all(
             _is_ours(folder, f, record) for f in record["files"]
         )
@@ -80,7 +89,9 @@ class Store:
     def tidy_all(self) -> None:
         """Clean up after killed runs, leaving those that are still going."""
         for name in {
-            path.name for part in ("work", "old") for path in self.private.glob(f"{part}/*")
+            path.name
+            for part in ("work", "old")
+            for path in self.private.glob(f"{part}/*")
         }:
             with suppress(Timeout), self.lock(name).acquire(timeout=0):
                 self.tidy(name)
@@ -95,7 +106,9 @@ class Store:
     @contextmanager
     def workspace(self, name: str) -> Iterator[Path]:
         """A scratch folder, whose `run` folder `commit` publishes. Hold the run's lock."""
-        if shutil.disk_usage(self.out).free < 2**16:  # or the kernel would die without saying why
+        if (
+            shutil.disk_usage(self.out).free < 2**16
+        ):  # or the kernel would die without saying why
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), shown(self.out))
         work = self.private / "work" / name
         try:

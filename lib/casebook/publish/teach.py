@@ -22,8 +22,12 @@ def write_lesson(case: catalog.Case, folder: Path) -> list[Path]:
     settings = {name: parameters.plain(values[name]) for name in given}
     texts = {}
     for audience in ("student", "solutions"):
-        cells = [_lesson_cell(cell, settings, audience == "student") for cell in case.cells]
-        text = json.dumps(json.loads(case.source) | {"cells": cells}, indent=1, ensure_ascii=False)
+        cells = [
+            _lesson_cell(cell, settings, audience == "student") for cell in case.cells
+        ]
+        text = json.dumps(
+            json.loads(case.source) | {"cells": cells}, indent=1, ensure_ascii=False
+        )
         path = folder / f"{case.name}-{audience}.ipynb"
         if path.exists() and path.read_bytes() != text.encode():
             raise InputError(
@@ -36,7 +40,9 @@ def write_lesson(case: catalog.Case, folder: Path) -> list[Path]:
     return list(texts)
 
 
-def _lesson_cell(cell: dict[str, Any], settings: dict[str, Any], student: bool) -> dict[str, Any]:
+def _lesson_cell(
+    cell: dict[str, Any], settings: dict[str, Any], student: bool
+) -> dict[str, Any]:
     tags, source = set(catalog.tags(cell)), cell["source"]
     if "parameters" in tags:
         source = _with_defaults(source, settings)
@@ -53,7 +59,9 @@ def _answer_name(solution: str) -> str:
         match statement:
             case ast.Assign(targets=[ast.Name(id=name)]) | ast.FunctionDef(name=name):
                 return name
-    raise InputError("A solution cell must assign its answer to a name, or define a function.")
+    raise InputError(
+        "A solution cell must assign its answer to a name, or define a function."
+    )
 
 
 def _with_defaults(source: str, settings: dict[str, Any]) -> str:
@@ -69,5 +77,7 @@ def _with_defaults(source: str, settings: dict[str, Any]) -> str:
                     lines[first][: value.col_offset],
                     lines[last][value.end_col_offset :],
                 )
-                lines[first : last + 1] = [before + repr(settings[name]).encode() + after]
+                lines[first : last + 1] = [
+                    before + repr(settings[name]).encode() + after
+                ]
     return b"\n".join(lines).decode()

@@ -43,10 +43,16 @@ class Display:
             return
         status = f"{section}: {detail}" if detail else section
         if task.name not in self._rows:
-            self._rows[task.name] = self.bars.add_task(task.name, total=1, status=status)
+            self._rows[task.name] = self.bars.add_task(
+                task.name, total=1, status=status
+            )
         self.bars.update(self._rows[task.name], status=status, completed=share or None)
         last_section, due = self._logged.get(task.name, ("", 0.0))
-        is_new = section != last_section and section not in ("Start", "Rendering", "Storing")
+        is_new = section != last_section and section not in (
+            "Start",
+            "Rendering",
+            "Storing",
+        )
         if self.bars.disable and (is_new or (detail and time.monotonic() > due)):
             self.out.print(f"{task.name}  {status}")
             pause = SECONDS_BETWEEN_LOG_LINES if detail else 0
@@ -56,7 +62,9 @@ class Display:
         if task.name in self._rows:
             self.bars.remove_task(self._rows.pop(task.name))
         if outcome.state in (State.DONE, State.CURRENT):
-            self.out.print(f"{task.name}  {outcome.state.value}. {outcome.message}", style="green")
+            self.out.print(
+                f"{task.name}  {outcome.state.value}. {outcome.message}", style="green"
+            )
             self.out.print(f"  {shown(outcome.path or '')}")
         else:
             self.errors.print(f"{task.name}: {outcome.message}", style="red")
@@ -64,17 +72,23 @@ class Display:
                 self.errors.print(f"  The partial notebook is {shown(outcome.path)}")
 
 
-def publish(planned: Sequence[Job], out: Path, jobs: int | None, to_pdf: bool, force: bool) -> int:
+def publish(
+    planned: Sequence[Job], out: Path, jobs: int | None, to_pdf: bool, force: bool
+) -> int:
     """Run the jobs into `out`, and return the exit code."""
     browser = pdf.find_browser() if to_pdf else None
     store, display = Store(out), Display()
     store.tidy_all()
     tasks = [Task(job, store, force, browser) for job in planned]
-    states = {outcome.state for outcome in _run_all(tasks, jobs or default_jobs(), display)}
+    states = {
+        outcome.state for outcome in _run_all(tasks, jobs or default_jobs(), display)
+    }
     if states & {State.DONE, State.CURRENT}:
         index.rebuild(store)
         if index.is_foreign(out / "index.html"):
-            display.errors.print(f"{shown(out / 'index.html')} is not ours, so it was left alone.")
+            display.errors.print(
+                f"{shown(out / 'index.html')} is not ours, so it was left alone."
+            )
     return 1 if State.FAILED in states else 2 if State.REFUSED in states else 0
 
 

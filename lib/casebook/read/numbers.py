@@ -15,7 +15,9 @@ UNDECIDED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 def _spelling(mark: str, grouping: str) -> re.Pattern[str]:
     whole = rf"\d+|[1-9]\d{{0,2}}(?:[{grouping}]\d{{3}})+"
-    return re.compile(rf"[-+]?(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?")
+    return re.compile(
+        rf"[-+]?(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
+    )
 
 
 SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
@@ -26,17 +28,29 @@ def _bare(text: str) -> str:
     return f"-{bare[1:-1]}" if bare.startswith("(") and bare.endswith(")") else bare
 
 
-def with_numbers(cells: pd.DataFrame, file: str, numeric: bool | None = None) -> pd.DataFrame:
+def with_numbers(
+    cells: pd.DataFrame, file: str, numeric: bool | None = None
+) -> pd.DataFrame:
     """Numeric columns become floats; the rest stay text. Missing cells become NaN.
 
     `cells` is indexed by line number. With `numeric`, every column must be numbers.
     """
     bare = {
-        name: {text: _bare(text) for text in cells[name].unique() if text.lower() not in MISSING}
+        name: {
+            text: _bare(text)
+            for text in cells[name].unique()
+            if text.lower() not in MISSING
+        }
         for name in cells
     }
-    marks = {name: {text: _marks(b) for text, b in texts.items()} for name, texts in bare.items()}
-    settled = {name: {m for m in found.values() if len(m) == 1} for name, found in marks.items()}
+    marks = {
+        name: {text: _marks(b) for text, b in texts.items()}
+        for name, texts in bare.items()
+    }
+    settled = {
+        name: {m for m in found.values() if len(m) == 1}
+        for name, found in marks.items()
+    }
     table_marks = set().union(*settled.values())
 
     converted = {}
@@ -57,12 +71,12 @@ def with_numbers(cells: pd.DataFrame, file: str, numeric: bool | None = None) ->
             mark = possible[0]
             if UNDECIDED.fullmatch(number):
                 if len(evidence) != 1 and "," in number:
-                    why = (
-                        "may be a decimal or thousands. Save the file without thousands separators"
-                    )
+                    why = "may be a decimal or thousands. Save the file without thousands separators"
                     raise _at(column, text, file, f"{why}, or with decimal points")
                 mark = "," if evidence == {","} else "."
-            values[text] = float(number.replace("." if mark == "," else ",", "").replace(",", "."))
+            values[text] = float(
+                number.replace("." if mark == "," else ",", "").replace(",", ".")
+            )
             if not abs(values[text]) < 1e30:
                 raise _at(column, text, file, "is too large")
         converted[name] = column.map(values).astype(np.float64)
@@ -71,14 +85,18 @@ def with_numbers(cells: pd.DataFrame, file: str, numeric: bool | None = None) ->
 
 def _marks(number: str) -> str:
     """The decimal marks with which this text is a number."""
-    return "".join(mark for mark, spelling in SPELLINGS.items() if spelling.fullmatch(number))
+    return "".join(
+        mark for mark, spelling in SPELLINGS.items() if spelling.fullmatch(number)
+    )
 
 
 def _is_categorical(column: pd.Series, odd: list[str], distinct: int) -> bool:
     """Words, codes or a few levels such as 0, 1, 2, 3+; not a stray word among numbers."""
     if not odd:
         return False
-    counts = column[column.str.lower().map(lambda text: text not in MISSING)].value_counts()
+    counts = column[
+        column.str.lower().map(lambda text: text not in MISSING)
+    ].value_counts()
     share = counts[odd].sum() / counts.sum()
     are_codes = share >= 0.05 and len(odd) >= 5
     return share >= 0.5 or are_codes or (distinct <= 15 and counts[odd].max() >= 3)
@@ -86,4 +104,6 @@ def _is_categorical(column: pd.Series, odd: list[str], distinct: int) -> bool:
 
 def _at(column: pd.Series, text: str, file: str, problem: str) -> InputError:
     line = column.index[column == text][0]
-    return InputError(f"{file}, line {line}: {text[:60]!r} in column {column.name!r} {problem}.")
+    return InputError(
+        f"{file}, line {line}: {text[:60]!r} in column {column.name!r} {problem}."
+    )

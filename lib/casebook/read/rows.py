@@ -52,7 +52,9 @@ class Source:
             found = _text_rows(self.path, self.dialect)
         else:
             found = (
-                _sheet_rows(self.path) if self.kind == "spreadsheet" else _parquet_rows(self.path)
+                _sheet_rows(self.path)
+                if self.kind == "spreadsheet"
+                else _parquet_rows(self.path)
             )
         for line, cells in found:
             if any(stripped := [cell.strip() for cell in cells]):
@@ -83,13 +85,19 @@ def sniff(path: Path) -> Source:
         if start.startswith(PICTURES):
             raise InputError(f"{path.name} is a picture or a PDF, not a table.")
         if start.startswith(SPREADSHEETS):
-            check_limit(path.stat().st_size, MAX_SPREADSHEET_BYTES, f"bytes in {path.name}")
+            check_limit(
+                path.stat().st_size, MAX_SPREADSHEET_BYTES, f"bytes in {path.name}"
+            )
             return Source(path, "spreadsheet")
         if start.startswith(b"PAR1"):
             return Source(path, "parquet")
         file.seek(0)
-        encoding = inputs.encoding_of(_telling_bytes(file), path.name) if start else "ascii"
-    lines = list(itertools.islice((x for x in _lines(path, encoding) if x.strip()), SAMPLE_ROWS))
+        encoding = (
+            inputs.encoding_of(_telling_bytes(file), path.name) if start else "ascii"
+        )
+    lines = list(
+        itertools.islice((x for x in _lines(path, encoding) if x.strip()), SAMPLE_ROWS)
+    )
     if not lines:
         raise InputError(f"{path.name} is empty.")
     if "\0" in lines[0]:
@@ -110,8 +118,12 @@ def _telling_bytes(file: IO[bytes]) -> bytes:
     while block and len(words) < 2_000:
         block += file.readline(MAX_LINE_BYTES)
         if not block.isascii():
-            pieces = set(block.translate(bytes.maketrans(b',;\t\r"', b"\n" * 5)).split(b"\n"))
-            words |= dict.fromkeys(sorted(piece for piece in pieces if not piece.isascii()))
+            pieces = set(
+                block.translate(bytes.maketrans(b',;\t\r"', b"\n" * 5)).split(b"\n")
+            )
+            words |= dict.fromkeys(
+                sorted(piece for piece in pieces if not piece.isascii())
+            )
         block = file.read(2**22)
     return start + b"\n".join(words) + b"\n"
 
@@ -121,17 +133,26 @@ def _lines(path: Path, encoding: str) -> Iterator[str]:
         text = io.TextIOWrapper(file, encoding)
         try:
             for line in iter(lambda: text.readline(MAX_LINE_BYTES), ""):
-                check_limit(len(line), MAX_LINE_BYTES - 1, f"characters in a line of {path.name}")
+                check_limit(
+                    len(line),
+                    MAX_LINE_BYTES - 1,
+                    f"characters in a line of {path.name}",
+                )
                 yield line.lstrip("\ufeff").rstrip("\x1a")
         except UnicodeError:
-            raise InputError(f"{path.name} mixes text encodings. Save it as UTF-8.") from None
+            raise InputError(
+                f"{path.name} mixes text encodings. Save it as UTF-8."
+            ) from None
 
 
 def _split(lines: Iterable[str], dialect: Dialect) -> Any:
     if dialect.delimiter == " ":
         lines = (line.strip().replace("\t", " ") for line in lines)
     return csv.reader(
-        lines, delimiter=dialect.delimiter, quotechar=dialect.quote, skipinitialspace=True
+        lines,
+        delimiter=dialect.delimiter,
+        quotechar=dialect.quote,
+        skipinitialspace=True,
     )
 
 
@@ -143,7 +164,9 @@ def _fit(lines: list[str], dialect: Dialect) -> tuple[float, int]:
         return 0, 0
     width, count = Counter(map(len, rows)).most_common(1)[0]
     # In coarse steps, so that a title or a ragged line does not hand the file to a rival.
-    regularity = (count >= 0.5 * len(rows)) + (count >= 0.8 * len(rows)) if width > 1 else 0
+    regularity = (
+        (count >= 0.5 * len(rows)) + (count >= 0.8 * len(rows)) if width > 1 else 0
+    )
     swallowed_lines = len(rows) < 0.5 * len(lines)
     quoted_cells = sum(
         bool(re.fullmatch(r"\s*(['\"]).*\1\s*", c)) for row in rows[:50] for c in row
@@ -159,7 +182,9 @@ def _spaces_divide_numbers(lines: list[str]) -> bool:
     if "\t" in lines[-1]:
         is_even = len({len(line.split()) for line in lines}) == 1
         return is_even and len({line.count("\t") for line in lines}) > 1
-    decimal_commas = sum(bool(re.fullmatch(r"-?\d+,\d+", word)) for word in lines[-1].split())
+    decimal_commas = sum(
+        bool(re.fullmatch(r"-?\d+,\d+", word)) for word in lines[-1].split()
+    )
     return decimal_commas > 1 and not any(mark in lines[-1] for mark in (";", ", "))
 
 
@@ -176,7 +201,9 @@ def _text_rows(path: Path, dialect: Dialect) -> Iterator[Row]:
             yield line, cells
             line = reader.line_num + 1
     except csv.Error:
-        raise InputError(f"{path.name}, line {line}: a quotation mark is never closed.") from None
+        raise InputError(
+            f"{path.name}, line {line}: a quotation mark is never closed."
+        ) from None
 
 
 def _arff_rows(lines: Iterable[str], name: str) -> Iterator[Row]:
@@ -191,7 +218,10 @@ def _arff_rows(lines: Iterable[str], name: str) -> Iterator[Row]:
             raise InputError(f"{name}, line {number}: sparse ARFF is not supported.")
         elif line and line[0] not in "%@" and columns:
             cells = re.findall(rf"(?:^|,)\s*(?:{quoted}|([^,]*))", line)
-            texts = ["" if bare.strip() == "?" else one + two + bare for one, two, bare in cells]
+            texts = [
+                "" if bare.strip() == "?" else one + two + bare
+                for one, two, bare in cells
+            ]
             yield number, [re.sub(r"\\(.)", r"\1", text) for text in texts]
 
 
@@ -209,10 +239,13 @@ def _sheet_rows(path: Path) -> Iterator[Row]:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
             sheets = [
-                book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+                book.get_sheet_by_name(name, load_merged_cells=False)
+                for name in book.sheet_names
             ]
     except CalamineError as error:
-        raise InputError(f"{path.name} is not a readable spreadsheet: {error}.") from None
+        raise InputError(
+            f"{path.name} is not a readable spreadsheet: {error}."
+        ) from None
     sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     for line, cells in enumerate(sheet.to_python(skip_empty_area=False), 1):
         yield line, [_cell_text(cell) for cell in cells]
@@ -227,7 +260,9 @@ def _parquet_rows(path: Path) -> Iterator[Row]:
             for line, cells in enumerate(itertools.chain.from_iterable(batches), 1):
                 yield line, [cell or "" for cell in cells]
     except duckdb.Error:
-        raise InputError(f"{path.name} is a truncated or damaged Parquet file.") from None
+        raise InputError(
+            f"{path.name} is a truncated or damaged Parquet file."
+        ) from None
 
 
 def parquet_query(paths: list[Path]) -> str:

@@ -25,7 +25,12 @@ FIGURE = re.compile(
 
 def key(text: str) -> str:
     """Text without regard to case or spacing. The Turkish İ and ı both count as i."""
-    folded = unicodedata.normalize("NFKD", text).casefold().replace("ı", "i").replace("\u0307", "")
+    folded = (
+        unicodedata.normalize("NFKD", text)
+        .casefold()
+        .replace("ı", "i")
+        .replace("\u0307", "")
+    )
     return " ".join(folded.replace("_", " ").split())
 
 
@@ -59,11 +64,19 @@ class Table:
         keys = [key(column) for column in self.columns]
         if key(wanted) in keys:
             return keys.index(key(wanted))
-        return int(wanted) - 1 if wanted.isdecimal() and 0 < int(wanted) <= len(keys) else None
+        return (
+            int(wanted) - 1
+            if wanted.isdecimal() and 0 < int(wanted) <= len(keys)
+            else None
+        )
 
     def position(self, wanted: str, parameter: str) -> int:
         if (position := self.find(wanted)) is None:
-            has = f"It has {listing(self.columns, 20)}" if self.header else "It has no header"
+            has = (
+                f"It has {listing(self.columns, 20)}"
+                if self.header
+                else "It has no header"
+            )
             raise InputError(
                 f"{self.name} has no column {wanted!r}. {has}. Set {parameter} to a name "
                 "or a number."
@@ -93,14 +106,18 @@ class Table:
 
     def line_of(self, position: int, text: str) -> int | None:
         """The first line whose cell in a column contains the text."""
-        return next((line for line, cells in self.rows() if text in cells[position]), None)
+        return next(
+            (line for line, cells in self.rows() if text in cells[position]), None
+        )
 
 
 def open_table(path: str | Path, expected: Collection[str] = ()) -> Table:
     """Open one file. A row that holds an `expected` column name is taken as the header."""
     paths = inputs.locate(path)
     if len(paths) > 1:
-        raise InputError(f"{inputs.shown(path)} matches {len(paths)} files, and one is needed.")
+        raise InputError(
+            f"{inputs.shown(path)} matches {len(paths)} files, and one is needed."
+        )
     source = sniff(paths[0])
     head = list(itertools.islice(source.rows(), SAMPLE_ROWS))
     if not head:
@@ -113,8 +130,12 @@ def open_table(path: str | Path, expected: Collection[str] = ()) -> Table:
     if source.kind == "parquet" or (source.dialect and source.dialect.is_arff):
         titles, has_header = 0, True
     else:
-        titles, has_header = _find_top(head, cells_per_line, body, {key(x) for x in expected})
-    header, data = (head[titles][1], head[titles + 1 :]) if has_header else ([], head[titles:])
+        titles, has_header = _find_top(
+            head, cells_per_line, body, {key(x) for x in expected}
+        )
+    header, data = (
+        (head[titles][1], head[titles + 1 :]) if has_header else ([], head[titles:])
+    )
     if not data:
         raise InputError(f"{source.name} has a header but no rows.")
     regular = [cells for _, cells in data if len(cells) == cells_per_line]
@@ -129,7 +150,9 @@ def open_table(path: str | Path, expected: Collection[str] = ()) -> Table:
     header = (header + [""] * end)[start:end] if has_header else []
     names = _distinct(header or [""] * (end - start))
     sample = [cells[start:end] for cells in regular if cells[start:end] != header]
-    return Table(source, names, header, sample, data[0][0], titles, start, cells_per_line)
+    return Table(
+        source, names, header, sample, data[0][0], titles, start, cells_per_line
+    )
 
 
 def _distinct(header: Iterable[str]) -> list[str]:
@@ -147,13 +170,20 @@ def _find_top(
     filled = sorted(sum(map(bool, cells)) for cells in body)[len(body) // 2]
     top = [cells for _, cells in head[: len(head) // 2 + 1][:30]]
     for position, cells in enumerate(top):
-        count, figures = sum(map(bool, cells)), sum(bool(FIGURE.fullmatch(c)) for c in cells)
+        count, figures = (
+            sum(map(bool, cells)),
+            sum(bool(FIGURE.fullmatch(c)) for c in cells),
+        )
         # A row of figures is never a title, so a short first row is named as ragged.
-        is_full = figures == count > 1 or (count > filled / 2 and (count > 1 or filled == 1))
+        is_full = figures == count > 1 or (
+            count > filled / 2 and (count > 1 or filled == 1)
+        )
         if not is_full or (cells[0].startswith("#") and len(cells) != width):
             continue
         below = [row for _, row in head[position + 1 :] if len(row) == width]
-        if count > 1 and expected & {key(cell) for cell in cells if not FIGURE.fullmatch(cell)}:
+        if count > 1 and expected & {
+            key(cell) for cell in cells if not FIGURE.fullmatch(cell)
+        }:
             return position, True
         following = head[position + 1][1] if position + 1 < len(head) else []
         is_caption = len(cells) != width or count < sum(map(bool, following))
@@ -176,7 +206,10 @@ def _is_header(cells: list[str], below: list[list[str]]) -> bool:
         present = [value for value in column if value.lower() not in MISSING]
         if cell.lower() in MISSING or not present:
             continue
-        if sum(bool(FIGURE.fullmatch(value)) for value in present[:40]) > len(present[:40]) / 2:
+        if (
+            sum(bool(FIGURE.fullmatch(value)) for value in present[:40])
+            > len(present[:40]) / 2
+        ):
             votes["figures"].append(not FIGURE.fullmatch(cell))
         elif len(set(present)) <= max(1, len(present) / 2):
             votes["words"].append(key(cell) not in map(key, set(present)))

@@ -102,21 +102,28 @@ def local_hours(
     """
     written = stamps["day"].astype("category").cat.remove_unused_categories()
     days = _days_since_epoch(list(written.cat.categories), date_format, file)
-    day_of_code = np.array([*(days[text] for text in written.cat.categories), 0])  # NULL is -1
+    day_of_code = np.array(
+        [*(days[text] for text in written.cat.categories), 0]
+    )  # NULL is -1
     seconds = (
-        stamps["seconds"].fillna(0).to_numpy("int64") + 86_400 * day_of_code[written.cat.codes]
+        stamps["seconds"].fillna(0).to_numpy("int64")
+        + 86_400 * day_of_code[written.cat.codes]
     )
     naive = pd.to_datetime(seconds, unit="s")
     local = naive.tz_localize(
         timezone, ambiguous=np.ones(len(naive), bool), nonexistent="shift_forward"
     )
-    instants = local.where(~stamps["absolute"], naive.tz_localize("UTC").tz_convert(timezone))
-    return (instants - pd.to_timedelta(60 * instants.minute + instants.second, unit="s")).as_unit(
-        "s"
+    instants = local.where(
+        ~stamps["absolute"], naive.tz_localize("UTC").tz_convert(timezone)
     )
+    return (
+        instants - pd.to_timedelta(60 * instants.minute + instants.second, unit="s")
+    ).as_unit("s")
 
 
-def read_times(texts: pd.Series, timezone: str, date_format: str | None, file: str) -> pd.Series:
+def read_times(
+    texts: pd.Series, timezone: str, date_format: str | None, file: str
+) -> pd.Series:
     """The hours of a column that is already in memory, and indexed by line."""
     with duckdb.connect() as database:
         database.execute("SET TimeZone = 'UTC'")
@@ -133,10 +140,16 @@ def read_times(texts: pd.Series, timezone: str, date_format: str | None, file: s
         raise error.at(f"{file}, line {is_bad.idxmax()}") from None
 
 
-def _days_since_epoch(texts: Collection[str], date_format: str | None, file: str) -> dict[str, int]:
+def _days_since_epoch(
+    texts: Collection[str], date_format: str | None, file: str
+) -> dict[str, int]:
     """Read every date in one order of day, month and year, or ask for `date_format`."""
     orders = [_order_of(date_format)] if date_format else ["dmy", "mdy"]
-    short = [re.findall(r"\d+", text) for text in texts if re.fullmatch(r"\d\d\D\d\d\D\d\d", text)]
+    short = [
+        re.findall(r"\d+", text)
+        for text in texts
+        if re.fullmatch(r"\d\d\D\d\d\D\d\d", text)
+    ]
     if not date_format and len({p[2] for p in short}) > 2 >= len({p[0] for p in short}):
         orders = ["ymd"]  # 17-10-01, 17-10-02, 17-10-03 are days in a row, not years
     readings = [{text: _read_date(text, order) for text in texts} for order in orders]
@@ -145,7 +158,9 @@ def _days_since_epoch(texts: Collection[str], date_format: str | None, file: str
     if unreadable := sorted(readings[0].keys() - best.keys()):
         raise UnreadableTime(unreadable[0])
     for other in readings[1:]:
-        if all(other.values()) and (differing := sorted(t for t in texts if other[t] != best[t])):
+        if all(other.values()) and (
+            differing := sorted(t for t in texts if other[t] != best[t])
+        ):
             raise InputError(
                 f"{file}: {differing[0]!r} may be day first or month first, and no date in the "
                 "column settles it. Set date_format to day-first or month-first."
@@ -156,7 +171,9 @@ def _days_since_epoch(texts: Collection[str], date_format: str | None, file: str
 def _order_of(date_format: str) -> str:
     if date_format in ORDERS:
         return ORDERS[date_format]
-    letters = "".join(re.findall(r"%-?([dmbByY])", date_format)).lower().replace("b", "m")
+    letters = (
+        "".join(re.findall(r"%-?([dmbByY])", date_format)).lower().replace("b", "m")
+    )
     if sorted(letters) != ["d", "m", "y"]:
         raise InputError(
             f"date_format {date_format!r} must be day-first, month-first, year-first, "
@@ -167,9 +184,13 @@ def _order_of(date_format: str) -> str:
 
 def _read_date(text: str, order: str) -> date | None:
     plain = re.sub(
-        r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b| at$", "", text.lower()
+        r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b| at$",
+        "",
+        text.lower(),
     )
-    parts = re.findall(r"\d+|[^\W\d]+", re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", plain))
+    parts = re.findall(
+        r"\d+|[^\W\d]+", re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", plain)
+    )
     if len(parts) != 3 or re.search(r"[^\w\s,./-]", plain):
         return None
     if len(parts[0]) == 4 and parts[0].isdecimal():
@@ -179,7 +200,11 @@ def _read_date(text: str, order: str) -> date | None:
     elif not parts[1].isdecimal() and order[0] != "y":
         order = "dmy"
     year, month, day = (parts[order.index(letter)] for letter in "ymd")
-    named = [n for n, name in enumerate(MONTHS.split(), 1) if month[2:] and name.startswith(month)]
+    named = [
+        n
+        for n, name in enumerate(MONTHS.split(), 1)
+        if month[2:] and name.startswith(month)
+    ]
     try:
         century = 0 if len(year) != 2 else 2000 if int(year) < 70 else 1900
         found = date(century + int(year), named[0] if named else int(month), int(day))

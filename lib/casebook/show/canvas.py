@@ -22,7 +22,9 @@ PALETTE = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#1
 PALETTE += ["#999933", "#882255", "#332288"]
 BLUE, ORANGE, GREEN, RED, INK, GREY = *PALETTE[:3], *PALETTE[5:7], "#a3acb7"
 WIDTH_INCHES = 7.0
-FONTS = "system-ui, 'Segoe UI', Roboto, 'Noto Sans', 'Helvetica Neue', Arial, sans-serif"
+FONTS = (
+    "system-ui, 'Segoe UI', Roboto, 'Noto Sans', 'Helvetica Neue', Arial, sans-serif"
+)
 
 sns.set_theme(
     style="ticks",
@@ -40,7 +42,8 @@ sns.set_theme(
         "legend.frameon": False,
         "lines.linewidth": 1.8,
         **dict.fromkeys(
-            ["text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"], INK
+            ["text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"],
+            INK,
         ),
         **dict.fromkeys(["xtick.color", "ytick.color"], GREY),
         **dict.fromkeys(["xtick.major.size", "ytick.major.size"], 3),
@@ -51,7 +54,9 @@ sns.set_theme(
 )
 
 
-def canvas(height: float, rows: int = 1, columns: int = 1, **options: Any) -> tuple[Figure, Any]:
+def canvas(
+    height: float, rows: int = 1, columns: int = 1, **options: Any
+) -> tuple[Figure, Any]:
     """A figure as wide as the page's column, and its axes."""
     figure = Figure((WIDTH_INCHES, height), layout="constrained")
     return figure, figure.subplots(rows, columns, **options)
@@ -73,19 +78,28 @@ def legend_below(
 ) -> None:
     """Labels are passed by hand, since matplotlib drops one that starts with an underscore."""
     legend = figure.legend(
-        handles, ["x" + t for t in short(labels)], loc="outside lower center", ncols=columns
+        handles,
+        ["x" + t for t in short(labels)],
+        loc="outside lower center",
+        ncols=columns,
     )
     for text in legend.get_texts():
         text.set_text(text.get_text()[1:])
 
 
 def bars(
-    axes: Axes, labels: Iterable[object], values: Iterable[float], style: str, colour: Any = BLUE
+    axes: Axes,
+    labels: Iterable[object],
+    values: Iterable[float],
+    style: str,
+    colour: Any = BLUE,
 ) -> None:
     """Horizontal bars from the top down, each with its value."""
     values = list(values)
     drawn = axes.barh(range(len(values)), values, 0.7, color=colour)
-    axes.bar_label(drawn, [format(value, style) for value in values], padding=3, fontsize=9)
+    axes.bar_label(
+        drawn, [format(value, style) for value in values], padding=3, fontsize=9
+    )
     axes.set_yticks(range(len(values)), short(labels))
     axes.set_ylim(len(values) - 0.4, -0.6)
     axes.margins(x=0.14)
@@ -95,10 +109,14 @@ def bars(
 
 def emit(figure: Figure, title: str, caption: str, alt: str = "") -> None:
     """Show a figure. `alt` says what a reader who cannot see it would miss."""
-    figure.suptitle(short([title], 78)[0], x=0.008, ha="left", fontsize=11.5, fontweight="bold")
+    figure.suptitle(
+        short([title], 78)[0], x=0.008, ha="left", fontsize=11.5, fontweight="bold"
+    )
     buffer = io.StringIO()
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        warnings.filterwarnings(
+            "ignore", "Glyph .* missing|Matplotlib currently does not support"
+        )
         figure.savefig(
             buffer,
             format="svg",

@@ -8,14 +8,29 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from casebook.show.canvas import BLUE, GREY, INK, ORANGE, bars, canvas, emit, percent, short
+from casebook.show.canvas import (
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    bars,
+    canvas,
+    emit,
+    percent,
+    short,
+)
 
 MOST_BARS = 20
 MOST_ANNOTATED = 14
 
 
 def bar_chart(
-    values: pd.Series, title: str, unit: str, caption: str, style: str = ",.0f", colours: Any = BLUE
+    values: pd.Series,
+    title: str,
+    unit: str,
+    caption: str,
+    style: str = ",.0f",
+    colours: Any = BLUE,
 ) -> None:
     if len(values) > MOST_BARS:
         caption += f" The first {MOST_BARS} of {len(values):,}."
@@ -23,7 +38,9 @@ def bar_chart(
     figure, axes = canvas(1.1 + 0.27 * len(values))
     bars(axes, values.index, values, style, colours)
     axes.set_xlabel(unit)
-    described = "; ".join(f"{label}: {value:{style}}" for label, value in values.items())
+    described = "; ".join(
+        f"{label}: {value:{style}}" for label, value in values.items()
+    )
     emit(figure, title, caption, f"{unit}. {described}.")
 
 
@@ -35,7 +52,10 @@ def training_curves(history: Any, title: str) -> None:
     figure, panels = canvas(2.9, 1, len(measures), squeeze=False)
     epochs = curves.index + 1
     for axes, measure in zip(panels[0], measures):
-        for prefix, label, colour in (("", "Training", BLUE), ("val_", "Validation", ORANGE)):
+        for prefix, label, colour in (
+            ("", "Training", BLUE),
+            ("val_", "Validation", ORANGE),
+        ):
             if prefix + measure in curves:
                 marker = "o" if len(epochs) < 20 else ""
                 axes.plot(
@@ -56,13 +76,13 @@ def training_curves(history: Any, title: str) -> None:
         f"{name.replace('val_', 'validation ')} {values.iloc[-1]:.3f}"
         for name, values in curves.items()
     )
-    caption = (
-        "Loss is the error that training reduces. An epoch is one pass over the training rows."
-    )
+    caption = "Loss is the error that training reduces. An epoch is one pass over the training rows."
     emit(figure, title, caption, f"After epoch {epochs[-1]}: {ends}.")
 
 
-def matrix(axes: Axes, shades: pd.DataFrame, texts: np.ndarray, **colouring: Any) -> Any:
+def matrix(
+    axes: Axes, shades: pd.DataFrame, texts: np.ndarray, **colouring: Any
+) -> Any:
     """A labelled heat map, with its values written in while they fit."""
     rows, columns = shades.shape
     mesh = axes.pcolormesh(
@@ -85,7 +105,9 @@ def matrix(axes: Axes, shades: pd.DataFrame, texts: np.ndarray, **colouring: Any
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     if rows <= MOST_ANNOTATED:
-        is_dark = mesh.to_rgba(shades.fillna(0).to_numpy())[..., :3] @ [0.3, 0.59, 0.11] < 0.5
+        is_dark = (
+            mesh.to_rgba(shades.fillna(0).to_numpy())[..., :3] @ [0.3, 0.59, 0.11] < 0.5
+        )
         for (row, column), text in np.ndenumerate(texts):
             if text:
                 colour = "white" if is_dark[row, column] else INK
@@ -102,7 +124,9 @@ def matrix(axes: Axes, shades: pd.DataFrame, texts: np.ndarray, **colouring: Any
     return mesh
 
 
-def confusion_matrices(tables: Mapping[str, pd.DataFrame], title: str, caption: str = "") -> None:
+def confusion_matrices(
+    tables: Mapping[str, pd.DataFrame], title: str, caption: str = ""
+) -> None:
     """Tables from `statistics.confusion`, side by side, shaded by the share of each true class."""
     first = next(iter(tables.values()))
     longest = max(map(len, short(first.index, 26)))
@@ -110,9 +134,16 @@ def confusion_matrices(tables: Mapping[str, pd.DataFrame], title: str, caption: 
     figure, panels = canvas(height, 1, len(tables), squeeze=False)
     summaries = []
     for axes, (name, table) in zip(panels[0], tables.items()):
-        texts = table.map(lambda count: f"{count:,.0f}" if round(count) or len(first) == 2 else "")
+        texts = table.map(
+            lambda count: f"{count:,.0f}" if round(count) or len(first) == 2 else ""
+        )
         matrix(
-            axes, table / table.sum().clip(lower=1), texts.to_numpy(), cmap="Blues", vmin=0, vmax=1
+            axes,
+            table / table.sum().clip(lower=1),
+            texts.to_numpy(),
+            cmap="Blues",
+            vmin=0,
+            vmax=1,
         )
         right = np.trace(table) / table.to_numpy().sum()
         summaries.append(f"{name}: {right:.{2 if right > 0.97 else 1}%} right")
@@ -121,9 +152,14 @@ def confusion_matrices(tables: Mapping[str, pd.DataFrame], title: str, caption: 
             axes.set_ylabel("Predicted class")
         else:
             axes.set_yticks([])
-    reading = "Right answers lie on the diagonal. Shading is the share of each true class."
+    reading = (
+        "Right answers lie on the diagonal. Shading is the share of each true class."
+    )
     emit(
-        figure, title, f"{caption} {reading}".strip(), f"Confusion matrix. {'; '.join(summaries)}."
+        figure,
+        title,
+        f"{caption} {reading}".strip(),
+        f"Confusion matrix. {'; '.join(summaries)}.",
     )
 
 
@@ -140,7 +176,9 @@ def comparison(
     rows = np.arange(len(scores))
     colours = [BLUE if name == chosen else GREY for name in scores.index]
     axes.hlines(rows, scores["low"], scores["high"], colours, lw=2.5)
-    axes.scatter(scores["score"], rows, 45, [INK if c == GREY else c for c in colours], zorder=3)
+    axes.scatter(
+        scores["score"], rows, 45, [INK if c == GREY else c for c in colours], zorder=3
+    )
     axes.set_yticks(rows, short(scores.index, 40))
     axes.set(xlabel=unit, ylim=(len(rows) - 0.4, -0.6))
     axes.secondary_yaxis("right").set_yticks(
@@ -152,5 +190,7 @@ def comparison(
     axes.set_axisbelow(True)
     if style.endswith("%"):
         percent(axes.xaxis)
-    described = "; ".join(f"{name}: {score:{style}}" for name, score in scores["score"].items())
+    described = "; ".join(
+        f"{name}: {score:{style}}" for name, score in scores["score"].items()
+    )
     emit(figure, title, caption, f"{unit}. {described}.")

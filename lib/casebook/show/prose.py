@@ -16,7 +16,9 @@ def phrase(template: str, /, **values: Any) -> Markup:
     """Fill a template, for use as a value in another."""
     html = str(escape(template))
     html = re.sub(
-        r"`(.+?)`", r"<code>\1</code>", re.sub(r"\*\*(.+?)\*\*", r"<strong>\1</strong>", html)
+        r"`(.+?)`",
+        r"<code>\1</code>",
+        re.sub(r"\*\*(.+?)\*\*", r"<strong>\1</strong>", html),
     )
     return Markup(html).format(**values)
 
@@ -24,12 +26,18 @@ def phrase(template: str, /, **values: Any) -> Markup:
 def join(items: Iterable[object], last: str = "and", between: str = ", ") -> Markup:
     """`a, b and c`."""
     *others, final = [escape(item) for item in items] or [escape("none")]
-    return Markup("{} {} {}").format(escape(between).join(others), last, final) if others else final
+    return (
+        Markup("{} {} {}").format(escape(between).join(others), last, final)
+        if others
+        else final
+    )
 
 
 def count(number: int, noun: str) -> str:
     """`1 day`, `1,200 days`."""
-    plural = re.sub(r"(?<=[^aeiou])y$", "ie", noun) + ("es" if noun.endswith(("s", "ch")) else "s")
+    plural = re.sub(r"(?<=[^aeiou])y$", "ie", noun) + (
+        "es" if noun.endswith(("s", "ch")) else "s"
+    )
     return f"{number:,} {noun if number == 1 else plural}"
 
 

@@ -11,7 +11,8 @@ from casebook.show import prose
 
 Format = str | Callable[[Any], str]
 SCORE_NAMES = {"macro_f1": "Macro-F1", "brier": "Brier score"} | {
-    name: name.capitalize() for name in ("accuracy", "recall", "precision", "specificity", "kappa")
+    name: name.capitalize()
+    for name in ("accuracy", "recall", "precision", "specificity", "kappa")
 }
 SCORE_FORMATS = dict.fromkeys(SCORE_NAMES, ".1%") | dict.fromkeys(
     ["macro_f1", "brier", "kappa"], ".3f"
@@ -27,7 +28,11 @@ def _text(value: Any, style: Format | None) -> str:
     if isinstance(value, Real):
         size = abs(float(value))
         usual = (
-            ",.0f" if isinstance(value, Integral) or size >= 1e4 else ",.4g" if size >= 1 else ".2g"
+            ",.0f"
+            if isinstance(value, Integral) or size >= 1e4
+            else ",.4g"
+            if size >= 1
+            else ".2g"
         )
         return format(value, style or usual)
     return str(value)[:LONGEST_TEXT]
@@ -66,7 +71,9 @@ def table(
         body += Markup('<tr class="marked">' if label == mark else "<tr>")
         body += Markup('<th scope="row">{}</th>').format(str(label)[:LONGEST_TEXT])
         for name, align, value in zip(frame, aligns, values):
-            body += Markup('<td class="{}">{}</td>').format(align, _text(value, styles.get(name)))
+            body += Markup('<td class="{}">{}</td>').format(
+                align, _text(value, styles.get(name))
+            )
         body += Markup("</tr>")
     layout = Markup(
         '<div class="scroll {}" tabindex="0"><table><caption>{}</caption>'
@@ -94,10 +101,15 @@ def model_summary(model: Any, name: str) -> None:
     """What `model.summary()` prints, as a table."""
     layers = pd.DataFrame(
         {
-            "Output": [" × ".join(map(str, layer.output.shape[1:])) for layer in model.layers],
+            "Output": [
+                " × ".join(map(str, layer.output.shape[1:])) for layer in model.layers
+            ],
             "Parameters": [layer.count_params() for layer in model.layers],
         },
         pd.Index([type(layer).__name__ for layer in model.layers], name="Layer"),
     )
     trainable = sum(weight.numpy().size for weight in model.trainable_weights)
-    table(layers, f"{name}: {model.count_params():,} parameters, {trainable:,} of them trainable.")
+    table(
+        layers,
+        f"{name}: {model.count_params():,} parameters, {trainable:,} of them trainable.",
+    )

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from casebook.cases.digits import NewPictures
-from casebook.read.images import ImageSet
-from casebook.show import gallery
+from casebook.cases.digits import plots as gallery
+from casebook.cases.digits.datasets import ImageSet
+from casebook.cases.digits.preparation import NewPictures
 from casebook.show.prose import count, finding, join, say
 from casebook.show.tables import table
 
@@ -34,14 +34,17 @@ class Reading:
     def names(self, labels: Iterable[int]) -> list[str]:
         return [self.classes[label] for label in labels]
 
-    def data(self, found: ImageSet, training: tuple[int, ...], test: tuple[int, ...]) -> None:
+    def data(
+        self, found: ImageSet, training: tuple[int, ...], test: tuple[int, ...]
+    ) -> None:
         dropped = found.rows_read - len(found.labels)
         say(
             "We read {images} in {classes} from {origin}.{dropped}",
             images=count(found.rows_read, "image"),
             classes=count(len(self.classes), "class"),
             origin=self.origin,
-            dropped=f" Left out as repeated or unlabelled: {dropped:,}." * (dropped > 0),
+            dropped=f" Left out as repeated or unlabelled: {dropped:,}."
+            * (dropped > 0),
         )
         shapes = pd.DataFrame(
             [training, test],
@@ -50,25 +53,34 @@ class Reading:
         )
         table(shapes, "The shapes of the two arrays.")
 
-    def first_rows(self, probabilities: np.ndarray, truth: np.ndarray, rows: int = 6) -> None:
+    def first_rows(
+        self, probabilities: np.ndarray, truth: np.ndarray, rows: int = 6
+    ) -> None:
         labels = {
             "Predicted": self.names(probabilities[:rows].argmax(1)),
             "True": self.names(truth[:rows]),
         }
-        chances = pd.DataFrame(probabilities[:rows], columns=self.classes).iloc[:, :MOST_CLASSES]
-        frame = pd.concat([pd.DataFrame(labels), chances], axis=1).rename(lambda row: row + 1)
+        chances = pd.DataFrame(probabilities[:rows], columns=self.classes).iloc[
+            :, :MOST_CLASSES
+        ]
+        frame = pd.concat([pd.DataFrame(labels), chances], axis=1).rename(
+            lambda row: row + 1
+        )
         table(
             frame.rename_axis("Image"),
             "The first test images, and the probability given to each class.",
             ".2f",
         )
 
-    def board(self, board: pd.DataFrame, seconds: Mapping[str, float], chosen: str) -> None:
+    def board(
+        self, board: pd.DataFrame, seconds: Mapping[str, float], chosen: str
+    ) -> None:
         columns = {
             "Validation": board["validation_accuracy"],
             "Test": board["accuracy"],
             "95% interval": [
-                f"{low:.2%} to {high:.2%}" for low, high in zip(board["low"], board["high"])
+                f"{low:.2%} to {high:.2%}"
+                for low, high in zip(board["low"], board["high"])
             ],
             "Parameters": board["parameters"],
             "Training, s": board.index.map(dict(seconds)),
@@ -81,38 +93,51 @@ class Reading:
         if postal["sorted"]:
             say("The cut-off is a confidence of {cut:.1%}.", cut=postal["cut_off"])
         else:
-            say("No cut-off kept errors that low, so every letter would go to a person.")
+            say(
+                "No cut-off kept errors that low, so every letter would go to a person."
+            )
 
-    def pictures(self, new: NewPictures, predictions: pd.DataFrame, spelled: list[str]) -> None:
+    def pictures(
+        self, new: NewPictures, predictions: pd.DataFrame, spelled: list[str]
+    ) -> None:
         names = predictions["prediction"].map(dict(zip(spelled, self.classes)))
         read = [
             "blank" if blank else f"{name} ({confidence:.0%})"
-            for blank, name, confidence in zip(new.blank, names, predictions["confidence"])
+            for blank, name, confidence in zip(
+                new.blank, names, predictions["confidence"]
+            )
         ]
         labels = [f"{answer}\n{source}" for answer, source in zip(read, new.sources)]
-        caption = (
-            "Left: the picture. Right: what the network saw. Below: its answer and confidence."
-        )
+        caption = "Left: the picture. Right: what the network saw. Below: its answer and confidence."
         if len(read) > len(new.originals):
             caption += f" The first {len(new.originals)} of {len(read):,}."
         gallery.side_by_side(new.originals, new.seen, labels, "Your pictures", caption)
         frame = pd.DataFrame({"Read as": read}, pd.Index(new.sources, name="Source"))
-        table(frame, "The answers, which are also in predictions.csv.", most=len(new.originals))
+        table(
+            frame,
+            "The answers, which are also in predictions.csv.",
+            most=len(new.originals),
+        )
 
-    def mistakes(self, images: np.ndarray, truth: np.ndarray, probabilities: np.ndarray) -> None:
+    def mistakes(
+        self, images: np.ndarray, truth: np.ndarray, probabilities: np.ndarray
+    ) -> None:
         guesses, confidence = probabilities.argmax(1), probabilities.max(1)
         wrong = np.flatnonzero(guesses != truth)
         worst = wrong[np.argsort(-confidence[wrong], kind="stable")][:MOST_MISTAKES]
         if len(worst):
             pairs = zip(self.names(truth[worst]), self.names(guesses[worst]))
             labels = [
-                f"{true}{' ' if self.are_digits else chr(10)}→ {guess}" for true, guess in pairs
+                f"{true}{' ' if self.are_digits else chr(10)}→ {guess}"
+                for true, guess in pairs
             ]
             caption = (
                 f"{len(worst)} of its {count(len(wrong), 'mistake')} on the test images: true "
                 "label → what it read."
             )
-            gallery.tiles(images[worst], labels, "The most confident mistakes", caption, columns=6)
+            gallery.tiles(
+                images[worst], labels, "The most confident mistakes", caption, columns=6
+            )
 
     def findings(
         self,

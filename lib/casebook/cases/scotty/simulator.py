@@ -12,14 +12,18 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from casebook.read.log import Log, read_log
+from casebook.cases.scotty.log import Log, read_log
 
 AS_OF = date(2017, 12, 2)
 DAYS_OF_HISTORY, DAYS_AFTER = 63, 28
 ROWS_OF_HISTORY = 229_532
 # Each area's share of demand, its drivers per rider, and its centre.
 AREAS = pd.DataFrame(
-    {"share": [0.27, 0.05, 0.68], "supply": [1.16, 1.4, 1.05], "lat": [41.0, 41.1, 41.06]},
+    {
+        "share": [0.27, 0.05, 0.68],
+        "supply": [1.16, 1.4, 1.05],
+        "lat": [41.0, 41.1, 41.06],
+    },
     index=["sxk3", "sxk8", "sxk9"],
 ).assign(lon=[28.9, 28.7, 29.0])
 WEEKDAY_DEMAND = np.array([0.96, 0.97, 1.0, 1.03, 1.2, 1.02, 0.85])
@@ -35,16 +39,22 @@ def simulate(seed: int) -> pd.DataFrame:
     times = pd.date_range("2017-10-01", periods=24 * days, freq="h")
     hour, weekday, week = (
         times.hour.to_numpy(),
-        times.weekday.to_numpy(),
+        times.day_of_week.to_numpy(),
         np.arange(len(times)) / 168,
     )
 
     commute = 0.7 * _bump(hour, 8, 1.1) * (weekday < 5) + 0.8 * _bump(hour, 18, 1.6)
     usual = 0.05 + _bump(hour, 16, 4.2)
     weather = np.repeat(rng.lognormal(0, 0.09, days), 24)
-    demand = np.outer(AREAS["share"], (usual + commute) * WEEKDAY_DEMAND[weekday] * weather)
-    recruiting = np.exp(0.028 * week + np.repeat(rng.normal(0, 0.012, (3, days)).cumsum(1), 24, 1))
-    supply = np.outer(AREAS["share"] * AREAS["supply"], usual + 0.6 * commute) * recruiting
+    demand = np.outer(
+        AREAS["share"], (usual + commute) * WEEKDAY_DEMAND[weekday] * weather
+    )
+    recruiting = np.exp(
+        0.028 * week + np.repeat(rng.normal(0, 0.012, (3, days)).cumsum(1), 24, 1)
+    )
+    supply = (
+        np.outer(AREAS["share"] * AREAS["supply"], usual + 0.6 * commute) * recruiting
+    )
     pressure = np.log(demand / (supply * rng.lognormal(0, 0.17, demand.shape)))
 
     history = demand[:, : 24 * DAYS_OF_HISTORY]
@@ -76,11 +86,16 @@ def simulate(seed: int) -> pd.DataFrame:
         "trip_id": if_served(served.cumsum()),
         "driver_id": if_served(rng.integers(1, 2_000, rows)),
         "rider_id": rng.integers(1, 40_000, rows),
-        "start_time": times[step] + pd.to_timedelta(rng.integers(3600, size=rows), unit="s"),
+        "start_time": times[step]
+        + pd.to_timedelta(rng.integers(3600, size=rows), unit="s"),
         **place("src", area),
-        **place("dest", np.where(rng.random(rows) < 0.7, area, rng.integers(3, size=rows))),
+        **place(
+            "dest", np.where(rng.random(rows) < 0.7, area, rng.integers(3, size=rows))
+        ),
         "distance": rng.gamma(2, 2.5, rows),
-        "status": pd.Categorical.from_codes(served.astype(int), ["nodrivers", "confirmed"]),
+        "status": pd.Categorical.from_codes(
+            served.astype(int), ["nodrivers", "confirmed"]
+        ),
         "confirmed_time_sec": rng.geometric(0.05, rows) * served,
     }
     return pd.DataFrame(log).sort_values("start_time", ignore_index=True)
@@ -90,5 +105,7 @@ def simulated_log(seed: int, timezone: str = "UTC") -> Log:
     """The simulation, through the same reader as a real log."""
     with tempfile.TemporaryDirectory() as scratch, duckdb.connect() as database:
         path = str(Path(scratch, "simulated.parquet"))
-        database.from_df(simulate(seed)[["start_time", "src_area", "status"]]).to_parquet(path)
+        database.from_df(
+            simulate(seed)[["start_time", "src_area", "status"]]
+        ).to_parquet(path)
         return read_log(path, timezone=timezone)

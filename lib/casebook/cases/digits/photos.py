@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from casebook import inputs
+from casebook.cases.digits.datasets import read_pixel_table
 from casebook.errors import InputError, check_limit
-from casebook.read.images import read_pixel_table
 
 SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp"}
 MAX_PIXELS = 120_000_000
@@ -27,16 +27,26 @@ class Picture:
 def read_pictures(source: str) -> Iterator[Picture]:
     """A picture, a folder or glob of pictures, or a Kaggle-style CSV."""
     paths = inputs.locate(source)
-    if len(paths) == 1 and paths[0].is_file() and paths[0].suffix.lower() not in SUFFIXES:
+    if (
+        len(paths) == 1
+        and paths[0].is_file()
+        and paths[0].suffix.lower() not in SUFFIXES
+    ):
         images, _ = read_pixel_table(paths[0])
-        yield from (Picture(str(row), image, True) for row, image in enumerate(images, 1))
+        yield from (
+            Picture(str(row), image, True) for row, image in enumerate(images, 1)
+        )
         return
-    files = [path for path in inputs.files_of(source) if path.suffix.lower() in SUFFIXES]
+    files = [
+        path for path in inputs.files_of(source) if path.suffix.lower() in SUFFIXES
+    ]
     if not files:
         raise InputError(f"{inputs.shown(source)} holds no PNG or JPEG picture.")
     names_differ = len({path.name for path in files}) == len(files)
     for path in files:
-        yield Picture(path.name if names_differ else inputs.shown(path), read_grey(path), False)
+        yield Picture(
+            path.name if names_differ else inputs.shown(path), read_grey(path), False
+        )
 
 
 def read_grey(path: str | Path) -> np.ndarray:
@@ -44,13 +54,19 @@ def read_grey(path: str | Path) -> np.ndarray:
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(path) as file:
             check_limit(file.width * file.height, MAX_PIXELS, f"pixels in {name}")
-            file.draft("L", (2 * WORKING_SIDE, 2 * WORKING_SIDE))  # JPEG decodes small, and fast
+            file.draft(
+                "L", (2 * WORKING_SIDE, 2 * WORKING_SIDE)
+            )  # JPEG decodes small, and fast
             picture = ImageOps.exif_transpose(file)
     except Image.DecompressionBombError:
-        raise InputError(f"Too many pixels in {name}: the limit is {MAX_PIXELS:,}.") from None
+        raise InputError(
+            f"Too many pixels in {name}: the limit is {MAX_PIXELS:,}."
+        ) from None
     except (UnidentifiedImageError, OSError, SyntaxError):
         raise InputError(f"{name} is not a picture, or is truncated.") from None
-    if picture.mode.startswith(("I", "F")):  # 16 bits, which `convert` would clip to white
+    if picture.mode.startswith(
+        ("I", "F")
+    ):  # 16 bits, which `convert` would clip to white
         picture = Image.fromarray((np.asarray(picture) / 257).astype(np.uint8))
     picture = (
         picture.convert("RGBA").convert("LA")

@@ -15,7 +15,7 @@ from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_predict
 
-from casebook.learn import statistics
+from casebook.learn import scores as statistics
 from casebook.progress import status_line
 
 Split = list[tuple[np.ndarray, np.ndarray]]
@@ -23,23 +23,33 @@ ROWS_TO_REPEAT_FOR = 5_000  # past this, one pass is precise and more would only
 MOST_SHUFFLED_CELLS = 2_000_000
 
 
-def repeated_folds(labels: np.ndarray, folds: int, repeats: int, seed: int) -> list[Split]:
+def repeated_folds(
+    labels: np.ndarray, folds: int, repeats: int, seed: int
+) -> list[Split]:
     """Stratified folds, drawn once so that every model meets the same ones."""
     folds = min(folds, np.bincount(labels).max())
     repeats = 1 if len(labels) > ROWS_TO_REPEAT_FOR else repeats
-    splitter = RepeatedStratifiedKFold(n_splits=folds, n_repeats=repeats, random_state=seed)
-    with warnings.catch_warnings(action="ignore"):  # about rare classes, which the report names
+    splitter = RepeatedStratifiedKFold(
+        n_splits=folds, n_repeats=repeats, random_state=seed
+    )
+    with warnings.catch_warnings(
+        action="ignore"
+    ):  # about rare classes, which the report names
         splits = list(splitter.split(labels, labels))
     return [splits[start : start + folds] for start in range(0, len(splits), folds)]
 
 
-def out_of_fold(model: Any, x: Any, labels: np.ndarray, repeats: list[Split]) -> np.ndarray:
+def out_of_fold(
+    model: Any, x: Any, labels: np.ndarray, repeats: list[Split]
+) -> np.ndarray:
     """Each row's probabilities from a copy of the model that was fitted without it."""
     found = []
     with status_line() as show, warnings.catch_warnings(action="ignore"):
         for number, split in enumerate(repeats, 1):
             show(f"repeat {number}/{len(repeats)}")
-            found.append(cross_val_predict(model, x, labels, cv=split, method="predict_proba"))
+            found.append(
+                cross_val_predict(model, x, labels, cv=split, method="predict_proba")
+            )
     return np.stack(found)
 
 
@@ -50,7 +60,9 @@ def confusion_tables(
     classes = probabilities.shape[-1]
     cells = probabilities.argmax(-1) * classes + labels
     each = np.ones((1, len(labels))) if weights is None else weights
-    tables = [sum(np.bincount(repeat, row, classes**2) for repeat in cells) for row in each]
+    tables = [
+        sum(np.bincount(repeat, row, classes**2) for repeat in cells) for row in each
+    ]
     stacked = np.array(tables).reshape(-1, classes, classes) / len(cells)
     return stacked[0] if weights is None else stacked
 
@@ -60,7 +72,9 @@ def scores(probabilities: np.ndarray, labels: np.ndarray) -> dict[str, float]:
     return {name: float(value) for name, value in found.items()}
 
 
-def scores_of(model: Any, x: Any, labels: np.ndarray, repeats: list[Split]) -> dict[str, float]:
+def scores_of(
+    model: Any, x: Any, labels: np.ndarray, repeats: list[Split]
+) -> dict[str, float]:
     """Cross-validated scores of a model that need not give probabilities."""
     guesses = [cross_val_predict(model, x, labels, cv=split) for split in repeats]
     return scores(np.eye(labels.max() + 1)[guesses], labels)
@@ -73,7 +87,9 @@ def _merit(found: Mapping[str, Any]) -> Any:
 @dataclass(frozen=True)
 class Selection:
     chosen: str
-    board: pd.DataFrame  # each model's own scores, best first, with `low` and `high` accuracy
+    board: (
+        pd.DataFrame
+    )  # each model's own scores, best first, with `low` and `high` accuracy
     score: dict[str, float]  # corrected for having picked the winner
     interval: dict[str, tuple[float, float]]
     rivals: list[str]  # models that cannot be told apart from the chosen one
@@ -83,7 +99,9 @@ class Selection:
         return self.interval["kappa"][0] > 0
 
 
-def select(predictions: Mapping[str, np.ndarray], labels: np.ndarray, seed: int) -> Selection:
+def select(
+    predictions: Mapping[str, np.ndarray], labels: np.ndarray, seed: int
+) -> Selection:
     """Choose by the mean of accuracy and macro-F1, and correct the winner's score.
 
     Each bootstrap sample of rows picks its own winner, which is scored on the rows that the
@@ -100,7 +118,9 @@ def select(predictions: Mapping[str, np.ndarray], labels: np.ndarray, seed: int)
     )
     winners = np.argmax([_merit(found) for found in inside.values()], axis=0)
     corrected = {
-        measure: np.array([found[measure] for found in outside.values()])[winners, np.arange(draws)]
+        measure: np.array([found[measure] for found in outside.values()])[
+            winners, np.arange(draws)
+        ]
         for measure in ("accuracy", "macro_f1", "kappa")
     }
     board = pd.DataFrame({name: scores(p, labels) for name, p in predictions.items()}).T
@@ -109,14 +129,25 @@ def select(predictions: Mapping[str, np.ndarray], labels: np.ndarray, seed: int)
     ]
     board = board.iloc[np.argsort(-_merit(board), kind="stable")]
     chosen = board.index[0]
-    leads = {name: _merit(inside[chosen]) - _merit(inside[name]) for name in board.index[1:]}
+    leads = {
+        name: _merit(inside[chosen]) - _merit(inside[name]) for name in board.index[1:]
+    }
     return Selection(
         chosen=chosen,
         board=board,
         # A correction may only take away: resampling noise must not lift a score.
-        score={m: min(float(np.nanmean(v)), board.at[chosen, m]) for m, v in corrected.items()},
-        interval={measure: statistics.central_interval(v) for measure, v in corrected.items()},
-        rivals=[name for name, lead in leads.items() if statistics.central_interval(lead)[0] <= 0],
+        score={
+            m: min(float(np.nanmean(v)), board.at[chosen, m])
+            for m, v in corrected.items()
+        },
+        interval={
+            measure: statistics.central_interval(v) for measure, v in corrected.items()
+        },
+        rivals=[
+            name
+            for name, lead in leads.items()
+            if statistics.central_interval(lead)[0] <= 0
+        ],
     )
 
 
@@ -128,11 +159,18 @@ def class_report(table: pd.DataFrame) -> pd.DataFrame:
         "recall": right / true,
         "F1": 2 * right / (called + true),
     }
-    return pd.DataFrame(columns | {"Rows": true.round().astype(int)}).rename_axis("Class")
+    return pd.DataFrame(columns | {"Rows": true.round().astype(int)}).rename_axis(
+        "Class"
+    )
 
 
 def permutation_importance(
-    model: Any, x: pd.DataFrame, labels: np.ndarray, split: Split, seed: int, shuffles: int = 10
+    model: Any,
+    x: pd.DataFrame,
+    labels: np.ndarray,
+    split: Split,
+    seed: int,
+    shuffles: int = 10,
 ) -> pd.Series:
     """The accuracy lost on held-out rows when one feature is shuffled.
 
@@ -144,11 +182,16 @@ def permutation_importance(
         rows = min(4_000, max(30, MOST_SHUFFLED_CELLS // x.shape[1] ** 2))
         held = np.resize(rng.permutation(test), min(rows, shuffles * len(test)))
         plain = x.iloc[held]
-        copies = (plain.assign(**{name: rng.permutation(plain[name].to_numpy())}) for name in x)
+        copies = (
+            plain.assign(**{name: rng.permutation(plain[name].to_numpy())})
+            for name in x
+        )
         guesses = fitted.predict(pd.concat([plain, *copies])).reshape(-1, len(held))
         accuracy = (guesses == labels[held]).mean(1)
         lost.append(accuracy[0] - accuracy[1:])
-    return pd.Series(np.mean(lost, axis=0), x.columns).sort_values(ascending=False, kind="stable")
+    return pd.Series(np.mean(lost, axis=0), x.columns).sort_values(
+        ascending=False, kind="stable"
+    )
 
 
 def sharpened(probabilities: np.ndarray, power: float) -> np.ndarray:
@@ -167,7 +210,9 @@ class Calibration:
     floor: float
 
     @classmethod
-    def fit(cls, probabilities: np.ndarray, labels: np.ndarray, coverage: float) -> "Calibration":
+    def fit(
+        cls, probabilities: np.ndarray, labels: np.ndarray, coverage: float
+    ) -> "Calibration":
         def log_loss(power: float) -> float:
             return -np.log(_of_truth(sharpened(probabilities, power), labels)).mean()
 
@@ -184,7 +229,9 @@ class Calibration:
         scaled = self.probabilities(raw)
         return scaled >= np.minimum(self.floor, scaled.max(-1, keepdims=True))
 
-    def table(self, raw: np.ndarray, classes: list[str], **flags: np.ndarray) -> pd.DataFrame:
+    def table(
+        self, raw: np.ndarray, classes: list[str], **flags: np.ndarray
+    ) -> pd.DataFrame:
         """The rows of predictions.csv."""
         names, scaled = np.array(classes), self.probabilities(raw)
         ranked = zip(np.argsort(-scaled, kind="stable"), self.plausible(raw).sum(1))
@@ -205,5 +252,7 @@ def measured_coverage(
     sets = np.zeros(probabilities.shape, bool)
     for repeat, raw, split in zip(sets, probabilities, repeats):
         for train, test in split:
-            repeat[test] = Calibration.fit(raw[train], labels[train], coverage).plausible(raw[test])
+            repeat[test] = Calibration.fit(
+                raw[train], labels[train], coverage
+            ).plausible(raw[test])
     return float(_of_truth(sets, labels).mean()), float(sets.sum(-1).mean())

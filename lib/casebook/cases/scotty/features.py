@@ -25,17 +25,32 @@ def pool(past: pd.DataFrame) -> pd.DataFrame:
         "weight": 0.5 ** (age / PATTERN_HALF_LIFE_DAYS),
         "recent": 0.5 ** (age / LEVEL_HALF_LIFE_DAYS),
     }
-    groups = past[[*SLOT, "short"]].assign(**weights).groupby([*SLOT, "short"], observed=True)
+    groups = (
+        past[[*SLOT, "short"]]
+        .assign(**weights)
+        .groupby([*SLOT, "short"], observed=True)
+    )
     return groups.sum().reset_index()
 
 
 def shrunk(
-    cells: pd.DataFrame, hours: pd.DataFrame, by: list[str], towards: ArrayLike, strength: float
+    cells: pd.DataFrame,
+    hours: pd.DataFrame,
+    by: list[str],
+    towards: ArrayLike,
+    strength: float,
 ) -> np.ndarray:
     """The weighted rate of each hour's group, after adding `strength` hours at `towards`."""
-    sums = cells[[*by, "weight"]].assign(short=cells["short"] * cells["weight"]).groupby(by).sum()
+    sums = (
+        cells[[*by, "weight"]]
+        .assign(short=cells["short"] * cells["weight"])
+        .groupby(by)
+        .sum()
+    )
     found = hours[by].join(sums, on=by)[["weight", "short"]].fillna(0)
-    rate = (found["short"] + strength * np.asarray(towards)) / (found["weight"] + strength)
+    rate = (found["short"] + strength * np.asarray(towards)) / (
+        found["weight"] + strength
+    )
     return rate.to_numpy()
 
 
@@ -46,7 +61,9 @@ def daily_curves(hours: pd.DataFrame) -> sparse.csr_matrix:
     """
     angle = hours["hour"].to_numpy() * (2 * np.pi / 24)
     waves = [
-        wave(k * angle) / np.sqrt(k) for k in range(1, HARMONICS + 1) for wave in (np.sin, np.cos)
+        wave(k * angle) / np.sqrt(k)
+        for k in range(1, HARMONICS + 1)
+        for wave in (np.sin, np.cos)
     ]
     curve = np.column_stack([np.full(len(hours), 2.0), *waves])
 
@@ -78,15 +95,21 @@ def at_recent_level(
 
     This is one Newton step of a ridge regression with an intercept for each area.
     """
-    sums = pd.DataFrame({"surprise": cells["short"] - fitted, "variance": fitted * (1 - fitted)})
-    sums = sums.mul(cells["recent"], axis=0).groupby(cells["area"], observed=False).sum()
+    sums = pd.DataFrame(
+        {"surprise": cells["short"] - fitted, "variance": fitted * (1 - fitted)}
+    )
+    sums = (
+        sums.mul(cells["recent"], axis=0).groupby(cells["area"], observed=False).sum()
+    )
     shift = (sums["surprise"] / (sums["variance"] + LEVEL_PENALTY)).to_numpy()
     return expit(logit(risk) + shift[hours["area"].cat.codes])
 
 
 def codes(hours: pd.DataFrame) -> np.ndarray:
     """Area, weekday and hour as whole numbers."""
-    return np.column_stack([hours["area"].cat.codes, hours["weekday"], hours["hour"]]).astype(int)
+    return np.column_stack(
+        [hours["area"].cat.codes, hours["weekday"], hours["hour"]]
+    ).astype(int)
 
 
 def levels(hours: pd.DataFrame) -> list[int]:

@@ -12,7 +12,9 @@ import duckdb
 from casebook.read.rows import is_gzip, opened, sql_paths, sql_text
 from casebook.read.table import Table
 
-MEMORY_LIMIT = "450MB"  # past this DuckDB spills to disk, so a log of any length fits in 1 GB
+MEMORY_LIMIT = (
+    "450MB"  # past this DuckDB spills to disk, so a log of any length fits in 1 GB
+)
 
 
 @contextmanager
@@ -25,10 +27,14 @@ def database() -> Iterator[tuple[duckdb.DuckDBPyConnection, Path]]:
             "preserve_insertion_order": False,
             "autoinstall_known_extensions": False,
         }
-        with duckdb.connect(config={name: str(v) for name, v in settings.items()}) as connection:
+        with duckdb.connect(
+            config={name: str(v) for name, v in settings.items()}
+        ) as connection:
             connection.execute("SET TimeZone = 'UTC'")
             connection.execute("SET threads = least(current_setting('threads'), 4)")
-            with suppress(duckdb.InvalidInputException):  # in Jupyter, where there is no bar
+            with suppress(
+                duckdb.InvalidInputException
+            ):  # in Jupyter, where there is no bar
                 connection.execute("SET enable_progress_bar = false")
             yield connection, Path(scratch)
 
@@ -46,7 +52,9 @@ def scan(tables: list[tuple[Table, str]], scratch: Path, careful: bool) -> str:
         if reader is None:
             path = scratch / f"{number}.csv"
             with path.open("w", encoding="utf-8", newline="") as file:
-                csv.writer(file, lineterminator="\n").writerows(cells for _, cells in table.rows())
+                csv.writer(file, lineterminator="\n").writerows(
+                    cells for _, cells in table.rows()
+                )
             reader = _csv_reader(_names(len(table.columns)), ",", '"', 0, "none")
         groups[select, reader][number] = path
     return " UNION ALL ".join(
@@ -65,16 +73,26 @@ def _reader(table: Table, careful: bool) -> str | None:
     if careful:
         return None
     if table.source.kind == "parquet":
-        return f"read_parquet(<paths>, hive_partitioning = false) AS t({', '.join(names)})"
+        return (
+            f"read_parquet(<paths>, hive_partitioning = false) AS t({', '.join(names)})"
+        )
     is_plain = (
-        dialect and dialect.encoding in ("ascii", "utf-8", "utf-8-sig") and not dialect.is_arff
+        dialect
+        and dialect.encoding in ("ascii", "utf-8", "utf-8-sig")
+        and not dialect.is_arff
     )
-    if not (dialect and is_plain) or dialect.delimiter == " " or table.cells_per_line != len(names):
+    if (
+        not (dialect and is_plain)
+        or dialect.delimiter == " "
+        or table.cells_per_line != len(names)
+    ):
         return None
     if table.first_line > 2 or _pads_quotes(table.source.path, dialect.quote):
         return None
     compression = "gzip" if is_gzip(table.source.path) else "none"
-    return _csv_reader(names, dialect.delimiter, dialect.quote, table.first_line - 1, compression)
+    return _csv_reader(
+        names, dialect.delimiter, dialect.quote, table.first_line - 1, compression
+    )
 
 
 def _pads_quotes(path: Path, quote: str) -> bool:
@@ -83,7 +101,9 @@ def _pads_quotes(path: Path, quote: str) -> bool:
         return f" {quote}".encode() in file.read(2**14)
 
 
-def _csv_reader(names: list[str], delimiter: str, quote: str, skip: int, compression: str) -> str:
+def _csv_reader(
+    names: list[str], delimiter: str, quote: str, skip: int, compression: str
+) -> str:
     return (
         f"read_csv(<paths>, columns = {dict.fromkeys(names, 'VARCHAR')}, auto_detect = false, "
         f"header = false, skip = {skip}, delim = {sql_text(delimiter)}, quote = {sql_text(quote)}, "

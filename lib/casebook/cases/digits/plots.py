@@ -31,7 +31,9 @@ def tiles(
     step_y = height + round(step_x * columns / c.WIDTH_INCHES * (0.1 + 0.16 * lines))
     rows = -(-len(stack) // columns)
     sheet = np.full((rows * step_y, columns * step_x), np.nan)
-    figure, axes = c.canvas(0.45 + (c.WIDTH_INCHES - 0.1) * sheet.shape[0] / sheet.shape[1])
+    figure, axes = c.canvas(
+        0.45 + (c.WIDTH_INCHES - 0.1) * sheet.shape[0] / sheet.shape[1]
+    )
     for position, (image, label) in enumerate(zip(stack, labels)):
         top, left = position // columns * step_y, position % columns * step_x
         sheet[top : top + height, left : left + width] = image
@@ -55,7 +57,12 @@ def tiles(
     )
     axes.imshow(sheet, interpolation="none", **colouring)
     axes.set_axis_off()
-    c.emit(figure, title, caption, f"{caption} Labels: {'; '.join(labels)}.".replace("\n", ", "))
+    c.emit(
+        figure,
+        title,
+        caption,
+        f"{caption} Labels: {'; '.join(labels)}.".replace("\n", ", "),
+    )
 
 
 def side_by_side(
@@ -68,12 +75,20 @@ def side_by_side(
     """Each picture beside what the network was given."""
 
     def tile(grey: np.ndarray) -> np.ndarray:
-        method = Image.Resampling.NEAREST if max(grey.shape) < TILE else Image.Resampling.BILINEAR
-        return np.asarray(ImageOps.pad(Image.fromarray(grey), (TILE, TILE), method, 225)) / 255
+        method = (
+            Image.Resampling.NEAREST
+            if max(grey.shape) < TILE
+            else Image.Resampling.BILINEAR
+        )
+        return (
+            np.asarray(ImageOps.pad(Image.fromarray(grey), (TILE, TILE), method, 225))
+            / 255
+        )
 
     gap = np.ones((TILE, 3))
     pairs = [
-        np.hstack([tile(a), gap, tile((255 * b).astype(np.uint8))]) for a, b in zip(originals, seen)
+        np.hstack([tile(a), gap, tile((255 * b).astype(np.uint8))])
+        for a, b in zip(originals, seen)
     ]
     tiles(pairs, labels[: len(pairs)], title, caption, columns=4)
 
@@ -84,9 +99,18 @@ def sorting_trade_off(curve: pd.DataFrame, chosen: pd.Series, allowed: float) ->
     axes.plot(curve["sorted"], curve["wrong"], label="Every cut-off")
     axes.axhline(allowed, color=c.GREY, ls="--", lw=1, label="Allowed")
     axes.plot(
-        chosen["sorted"], chosen["wrong"], "o", color=c.RED, ms=8, label="Cut-off from validation"
+        chosen["sorted"],
+        chosen["wrong"],
+        "o",
+        color=c.RED,
+        ms=8,
+        label="Cut-off from validation",
     )
-    axes.set(xlabel="Letters sorted by machine", ylabel="Of those, sent wrong", xlim=(0, 1.02))
+    axes.set(
+        xlabel="Letters sorted by machine",
+        ylabel="Of those, sent wrong",
+        xlim=(0, 1.02),
+    )
     c.percent(axes.xaxis, axes.yaxis)
     axes.legend(loc="upper left")
     alt = (

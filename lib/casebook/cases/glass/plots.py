@@ -25,13 +25,28 @@ def pair_plot(features: pd.DataFrame, labels: np.ndarray, classes: list[str]) ->
     figure, axes = c.canvas(7.2)
     below, across = np.tril_indices(size, -1)
     handles = []
-    for label in np.argsort(-np.bincount(labels, minlength=len(classes)), kind="stable"):
+    for label in np.argsort(
+        -np.bincount(labels, minlength=len(classes)), kind="stable"
+    ):
         own = unit[labels == label]
         x, y = (across + own[:, across]).ravel(), (below + 1 - own[:, below]).ravel()
-        axes.plot(x, y, "o", ms=18 / size, mew=0, alpha=0.8, color=colours[label], rasterized=True)
-        strip = np.arange(size) + 0.12 + 0.76 * label / (len(classes) - 1)  # a row for each class
+        axes.plot(
+            x,
+            y,
+            "o",
+            ms=18 / size,
+            mew=0,
+            alpha=0.8,
+            color=colours[label],
+            rasterized=True,
+        )
+        strip = (
+            np.arange(size) + 0.12 + 0.76 * label / (len(classes) - 1)
+        )  # a row for each class
         x, y = (np.arange(size) + own).ravel(), np.tile(strip, len(own))
-        axes.plot(x, y, "|", ms=28 / size, mew=0.6, color=colours[label], rasterized=True)
+        axes.plot(
+            x, y, "|", ms=28 / size, mew=0.6, color=colours[label], rasterized=True
+        )
     for colour in colours[: len(c.PALETTE)]:
         handles += axes.plot([], [], "o", color=colour)
     edges = np.arange(size + 1)
@@ -63,9 +78,15 @@ def pair_plot(features: pd.DataFrame, labels: np.ndarray, classes: list[str]) ->
 def correlation_map(correlations: pd.DataFrame) -> None:
     shown = correlations.iloc[:MOST_CORRELATED, :MOST_CORRELATED]
     figure, axes = c.canvas(min(6.4, 2 + 0.3 * len(shown)))
-    texts = shown.map(lambda value: "" if pd.isna(value) else f"{value:z.2f}").to_numpy()
+    texts = shown.map(
+        lambda value: "" if pd.isna(value) else f"{value:z.2f}"
+    ).to_numpy()
     mesh = matrix(axes, shown, texts, cmap="RdBu_r", vmin=-1, vmax=1)
-    figure.colorbar(mesh, label="Correlation", aspect=30, pad=0.02).outline.set_visible(False)
+    figure.colorbar(mesh, label="Correlation", aspect=30, pad=0.02).outline.set_visible(
+        False
+    )
     caption = "At 1 two features rise together; at −1 one falls as the other rises."
-    caption += f" The first {len(shown)} of {len(correlations)}." * (len(correlations) > len(shown))
+    caption += f" The first {len(shown)} of {len(correlations)}." * (
+        len(correlations) > len(shown)
+    )
     c.emit(figure, "How the features move together", caption)

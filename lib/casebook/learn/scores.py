@@ -23,7 +23,9 @@ def accuracy_with_interval(right: np.ndarray) -> dict[str, float]:
     return {"accuracy": float(right.mean()), "low": low, "high": high}
 
 
-def confusion(truth: ArrayLike, predicted: ArrayLike, names: dict[object, str]) -> pd.DataFrame:
+def confusion(
+    truth: ArrayLike, predicted: ArrayLike, names: dict[object, str]
+) -> pd.DataFrame:
     """Counts laid out as caret does: a row for each prediction, a column for each true class."""
     counts = confusion_matrix(truth, predicted, labels=list(names)).T
     return pd.DataFrame(counts, list(names.values()), list(names.values()))
@@ -63,7 +65,9 @@ def caret_statistics(table: ArrayLike) -> pd.Series:
         "95% interval, low": low,
         "95% interval, high": high,
         "No-information rate": no_information,
-        "p-value: accuracy above that rate": stats.binom.sf(right - 1, total, no_information),
+        "p-value: accuracy above that rate": stats.binom.sf(
+            right - 1, total, no_information
+        ),
         "Kappa": kappa(counts),
         "p-value: McNemar's test": stats.chi2.sf(mcnemar, 1),
         "Sensitivity (recall)": rates["recall"],
@@ -80,18 +84,30 @@ def caret_statistics(table: ArrayLike) -> pd.Series:
 
 def class_scores(tables: np.ndarray) -> dict[str, np.ndarray]:
     """Accuracy, macro-F1 and kappa of confusion tables. F1 averages over the classes present."""
-    right, true, called = tables.diagonal(axis1=-2, axis2=-1), tables.sum(-2), tables.sum(-1)
+    right, true, called = (
+        tables.diagonal(axis1=-2, axis2=-1),
+        tables.sum(-2),
+        tables.sum(-1),
+    )
     f1 = np.where(true > 0, _ratio(2 * right, true + called), np.nan)
     accuracy = right.sum(-1) / true.sum(-1)
-    return {"accuracy": accuracy, "macro_f1": np.nanmean(f1, -1), "kappa": kappa(tables)}
+    return {
+        "accuracy": accuracy,
+        "macro_f1": np.nanmean(f1, -1),
+        "kappa": kappa(tables),
+    }
 
 
 def resampling_weights(units: int, seed: int, draws: int = 1_000) -> np.ndarray:
     """How often each unit is drawn, in each bootstrap sample."""
-    return np.random.default_rng(seed).multinomial(units, np.full(units, 1 / units), draws)
+    return np.random.default_rng(seed).multinomial(
+        units, np.full(units, 1 / units), draws
+    )
 
 
 def central_interval(draws: np.ndarray) -> tuple[float, float]:
     defined = draws[np.isfinite(draws)]
-    low, high = np.percentile(defined, [2.5, 97.5]) if len(defined) else (np.nan, np.nan)
+    low, high = (
+        np.percentile(defined, [2.5, 97.5]) if len(defined) else (np.nan, np.nan)
+    )
     return float(low), float(high)

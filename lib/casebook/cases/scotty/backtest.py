@@ -10,7 +10,7 @@ from scipy import stats
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
-from casebook.learn import statistics
+from casebook.learn import scores as statistics
 
 WEEK = pd.Timedelta(days=7)
 MIN_TRAINING_DAYS = 7
@@ -23,7 +23,8 @@ def week_starts(history: pd.DataFrame, as_of: date, weeks: int) -> list[pd.Times
     """The first days of the last whole weeks that have known hours, and enough days before."""
     days = pd.Series(history["day"].unique())
     starts = [
-        pd.Timestamp(as_of) + pd.Timedelta(days=1) - back * WEEK for back in range(weeks, 0, -1)
+        pd.Timestamp(as_of) + pd.Timedelta(days=1) - back * WEEK
+        for back in range(weeks, 0, -1)
     ]
     return [
         start
@@ -43,7 +44,9 @@ def days_before(hours: pd.DataFrame, start: pd.Timestamp, days: int) -> pd.DataF
     return hours[hours["day"].between(known[known < start][-days:][0], start, "left")]
 
 
-def advantage(forecasts: pd.DataFrame, model: str, over: str, confidence: float) -> bool:
+def advantage(
+    forecasts: pd.DataFrame, model: str, over: str, confidence: float
+) -> bool:
     """Whether a model's Brier score beats another's, day by day, by a one-sided paired t-test."""
     rival, own = ((forecasts[name] - forecasts["short"]) ** 2 for name in (over, model))
     gains = (rival - own).groupby(forecasts["day"]).mean()
@@ -80,7 +83,9 @@ def calibration(earlier: pd.DataFrame, model: str) -> Callable[[ArrayLike], np.n
             [error @ odds, error.sum()]
         ) / len(odds)
 
-    slope, intercept = minimize(loss, [1.0, 0.0], jac=True, bounds=[(0.2, 5), (-5, 5)]).x
+    slope, intercept = minimize(
+        loss, [1.0, 0.0], jac=True, bounds=[(0.2, 5), (-5, 5)]
+    ).x
     return lambda risk: _published(expit(slope * _log_odds(risk) + intercept))
 
 
@@ -91,7 +96,9 @@ def threshold_for_recall(short: ArrayLike, risk: ArrayLike, recall: float) -> fl
     """
     order = np.argsort(risk)[::-1]
     caught = np.asarray(short, float)[order].cumsum()
-    return float(np.asarray(risk)[order][caught.searchsorted(recall * caught[-1] - 1e-9)])
+    return float(
+        np.asarray(risk)[order][caught.searchsorted(recall * caught[-1] - 1e-9)]
+    )
 
 
 def _daily(forecasts: pd.DataFrame) -> np.ndarray:
@@ -109,13 +116,17 @@ def _scores_of(sums: np.ndarray) -> dict[str, np.ndarray]:
 
 def scores(forecasts: pd.DataFrame) -> dict[str, float]:
     """Accuracy, recall, precision, specificity and Brier score of `flagged` and `probability`."""
-    return {name: float(value) for name, value in _scores_of(_daily(forecasts).sum(0)).items()}
+    return {
+        name: float(value)
+        for name, value in _scores_of(_daily(forecasts).sum(0)).items()
+    }
 
 
 def scores_by_model(forecasts: pd.DataFrame, models: Sequence[str]) -> pd.DataFrame:
     """Each model's own probabilities, with an hour flagged from 50%."""
     each = {
-        m: forecasts.assign(probability=forecasts[m], flagged=forecasts[m] >= 0.5) for m in models
+        m: forecasts.assign(probability=forecasts[m], flagged=forecasts[m] >= 0.5)
+        for m in models
     }
     return pd.DataFrame({model: scores(frame) for model, frame in each.items()}).T
 
@@ -131,8 +142,11 @@ def trade_off(forecasts: pd.DataFrame) -> pd.DataFrame:
     """The four rates at each fixed threshold."""
     thresholds = np.linspace(0, 1, 101)
     short, fine = (
-        np.sort(forecasts["probability"][forecasts["short"] == kind]) for kind in (True, False)
+        np.sort(forecasts["probability"][forecasts["short"] == kind])
+        for kind in (True, False)
     )
     misses, all_clear = short.searchsorted(thresholds), fine.searchsorted(thresholds)
-    tables = np.array([[len(short) - misses, len(fine) - all_clear], [misses, all_clear]])
+    tables = np.array(
+        [[len(short) - misses, len(fine) - all_clear], [misses, all_clear]]
+    )
     return pd.DataFrame(statistics.binary_rates(np.moveaxis(tables, -1, 0)), thresholds)

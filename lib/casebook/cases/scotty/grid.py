@@ -7,8 +7,8 @@ from datetime import date, timedelta
 import numpy as np
 import pandas as pd
 
+from casebook.cases.scotty.log import COVERAGE, Log
 from casebook.errors import InputError, check_limit, listing
-from casebook.read.log import COVERAGE, Log
 from casebook.read.table import key
 
 MAX_AREAS, MAX_AREA_HOURS = 2_000, 20_000_000
@@ -18,7 +18,9 @@ BUSY_DAY, STRAY_SHARE = 40, 0.05
 
 @dataclass(frozen=True)
 class Grid:
-    history: pd.DataFrame  # known hours to the end of `as_of`; nothing later affects them
+    history: (
+        pd.DataFrame
+    )  # known hours to the end of `as_of`; nothing later affects them
     later: pd.DataFrame  # known hours after it, for scoring only
     as_of: date
     statuses: pd.DataFrame
@@ -37,12 +39,19 @@ def hourly_grid(
     counts = log.counts.assign(day=_days(log.counts["time"]))
     first, last = counts["day"].min().date(), counts["day"].max().date()
     logged = _whole_days(counts, log.is_hourly)
-    is_default, as_of = as_of is None, as_of or (logged[-1].date() if len(logged) else last)
+    is_default, as_of = (
+        as_of is None,
+        as_of or (logged[-1].date() if len(logged) else last),
+    )
     if not first <= as_of <= last:
-        raise InputError(f"as_of {as_of} is outside the data, which runs from {first} to {last}.")
+        raise InputError(
+            f"as_of {as_of} is outside the data, which runs from {first} to {last}."
+        )
 
     words = {COVERAGE[0]} if log.is_hourly else {key(word) for word in unserved}
-    is_unserved = counts["status"].isin([s for s in counts["status"].unique() if key(s) in words])
+    is_unserved = counts["status"].isin(
+        [s for s in counts["status"].unique() if key(s) in words]
+    )
     counts["unserved"] = counts["requests"].where(is_unserved, 0)
     found = counts["status"].unique()
     absent = [word for word in unserved if key(word) not in map(key, found)]
@@ -92,7 +101,9 @@ def hourly_grid(
 def require_both_kinds(history: pd.DataFrame) -> None:
     if history["short"].nunique() < 2:
         kind, change = (
-            ("insufficient", "Raise") if history["short"].all() else ("sufficient", "Lower")
+            ("insufficient", "Raise")
+            if history["short"].all()
+            else ("sufficient", "Lower")
         )
         raise InputError(
             f"Every hour of the history is {kind}, so there is only one class and nothing to "
@@ -108,7 +119,7 @@ def with_calendar(hours: pd.DataFrame) -> pd.DataFrame:
     clock = hours["time"].dt.tz_localize(None)
     return hours.assign(
         day=clock.dt.normalize(),
-        weekday=clock.dt.weekday.astype("int8"),
+        weekday=clock.dt.day_of_week.astype("int8"),
         hour=clock.dt.hour.astype("int8"),
     )
 
@@ -135,7 +146,9 @@ def _chosen_areas(found: list[str], wanted: Sequence[str]) -> list[str]:
     by_key = {key(area): area for area in found} | {area: area for area in found}
     chosen = {name: by_key.get(name, by_key.get(key(name))) for name in wanted}
     if unknown := [name for name, area in chosen.items() if area is None]:
-        raise InputError(f"Unknown area {listing(unknown)}. The data has {listing(sorted(found))}.")
+        raise InputError(
+            f"Unknown area {listing(unknown)}. The data has {listing(sorted(found))}."
+        )
     check_limit(len(chosen or found), MAX_AREAS, "areas")
     return sorted({area for area in chosen.values() if area} or found)
 
@@ -153,31 +166,45 @@ def _filled(
     counts: pd.DataFrame, days: pd.DatetimeIndex, areas: list[str], has_offsets: bool
 ) -> pd.DataFrame:
     """Every hour of each fully logged day, from each area's first request on."""
-    times = hours_of(counts["day"].min().date(), counts["day"].max().date(), counts["time"].dt.tz)
+    times = hours_of(
+        counts["day"].min().date(), counts["day"].max().date(), counts["time"].dt.tz
+    )
     clock = times.tz_localize(None)
     times = times[clock.normalize().isin(days) & (has_offsets | ~clock.duplicated())]
     check_limit(len(areas) * len(times), MAX_AREA_HOURS, "area-hours")
 
-    counts = counts.assign(area=counts["area"].cat.set_categories(areas)).dropna(subset="area")
+    counts = counts.assign(area=counts["area"].cat.set_categories(areas)).dropna(
+        subset="area"
+    )
     start = times.searchsorted(counts.groupby("area", observed=False)["time"].min())
     position = times.get_indexer(counts["time"])
-    cell = (counts["area"].cat.codes.to_numpy(int) * len(times) + position)[position >= 0]
+    cell = (counts["area"].cat.codes.to_numpy(int) * len(times) + position)[
+        position >= 0
+    ]
     hours = every_hour(areas, times)
     for column in ("requests", "unserved"):
-        hours[column] = np.bincount(cell, counts[column][position >= 0], len(hours)).astype("int32")
-    return hours[(np.arange(len(times)) >= start[:, None]).ravel()].reset_index(drop=True)
+        hours[column] = np.bincount(
+            cell, counts[column][position >= 0], len(hours)
+        ).astype("int32")
+    return hours[(np.arange(len(times)) >= start[:, None]).ravel()].reset_index(
+        drop=True
+    )
 
 
 def hours_of(first: date, last: date, zone: object) -> pd.DatetimeIndex:
     """Each hour of these local days: 23 or 25 of them on a day when the clocks change."""
     edges = pd.DatetimeIndex([first, last + timedelta(1)]).as_unit("s")
-    start, end = edges.tz_localize(zone, ambiguous=np.ones(2, bool), nonexistent="shift_forward")
+    start, end = edges.tz_localize(
+        zone, ambiguous=np.ones(2, bool), nonexistent="shift_forward"
+    )
     return pd.date_range(start, end, freq="h", inclusive="left", unit="s")
 
 
 def every_hour(areas: Sequence[str], times: pd.DatetimeIndex) -> pd.DataFrame:
     codes, steps = np.divmod(np.arange(len(areas) * len(times)), max(1, len(times)))
-    return pd.DataFrame({"area": pd.Categorical.from_codes(codes, areas), "time": times[steps]})
+    return pd.DataFrame(
+        {"area": pd.Categorical.from_codes(codes, areas), "time": times[steps]}
+    )
 
 
 def hours_ahead(grid: Grid, days: int) -> pd.DataFrame:
@@ -192,7 +219,9 @@ def classic_sample(history: pd.DataFrame) -> pd.DataFrame:
     rows = history[history["time"] >= history["time"].min() + pd.Timedelta(hours=168)]
     rows = rows[rows["day"] > history["day"].max() - pd.Timedelta(weeks=8)]
     return rows[
-        rows["area"].isin(rows.groupby("area", observed=True)["short"].sum().nlargest(4).index)
+        rows["area"].isin(
+            rows.groupby("area", observed=True)["short"].sum().nlargest(4).index
+        )
     ]
 
 
@@ -212,10 +241,18 @@ def facts(log: Log, grid: Grid) -> dict[str, object]:
 
 def _statuses(counts: pd.DataFrame) -> pd.DataFrame:
     """Each status under its commonest spelling, with how it was counted."""
-    sums = counts.groupby("status", observed=True)[["requests", "unserved"]].sum().reset_index()
-    sums = sums.astype({"status": str}).sort_values(["requests", "status"], ascending=[False, True])
+    sums = (
+        counts.groupby("status", observed=True)[["requests", "unserved"]]
+        .sum()
+        .reset_index()
+    )
+    sums = sums.astype({"status": str}).sort_values(
+        ["requests", "status"], ascending=[False, True]
+    )
     merged = sums.groupby(sums["status"].map(key), sort=False)
-    return merged.agg({"status": "first", "requests": "sum", "unserved": "any"}).set_index("status")
+    return merged.agg(
+        {"status": "first", "requests": "sum", "unserved": "any"}
+    ).set_index("status")
 
 
 def for_export(hours: pd.DataFrame, verdict: str, *extra: str) -> pd.DataFrame:
@@ -227,6 +264,8 @@ def for_export(hours: pd.DataFrame, verdict: str, *extra: str) -> pd.DataFrame:
     named = {
         "src_area": hours["area"],
         "datetime": pd.Categorical.from_codes(codes, texts),
-        "coverage": pd.Categorical.from_codes((~hours[verdict]).astype("int8"), COVERAGE),
+        "coverage": pd.Categorical.from_codes(
+            (~hours[verdict]).astype("int8"), COVERAGE
+        ),
     }
     return pd.DataFrame(named | {name: hours[name] for name in extra})

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.linear_model import LinearRegression
 
 from casebook import inputs
-from casebook.read.samples import Samples
+from casebook.cases.glass.samples import Samples
 from casebook.read.table import Table, key
 
 MEASURES = ["RI", "Na", "Mg", "Al", "Si", "K", "Ca", "Ba", "Fe"]
@@ -36,7 +36,9 @@ def name_columns(table: Table) -> Table:
         lambda texts: pd.to_numeric(texts.str.replace(",", "."), "coerce")
     ).median()
     is_glass = (
-        1.4 < middle["RI"] < 1.7 and 60 < middle["Si"] < 85 and 90 < middle.iloc[1:].sum() < 110
+        1.4 < middle["RI"] < 1.7
+        and 60 < middle["Si"] < 85
+        and 90 < middle.iloc[1:].sum() < 110
     )
     return replace(table, columns=names) if is_glass else table
 
@@ -49,7 +51,9 @@ def _measures(features: pd.DataFrame) -> pd.DataFrame:
 
 def is_glass(samples: Samples) -> bool:
     """Whether the table has the nine measures, even if some were then dropped."""
-    return {key(name) for name in MEASURES} <= {key(name) for name in samples.table.columns}
+    return {key(name) for name in MEASURES} <= {
+        key(name) for name in samples.table.columns
+    }
 
 
 def has_chemistry(features: pd.DataFrame) -> bool:
@@ -63,17 +67,31 @@ def class_names(samples: Samples) -> dict[str, str]:
     that carry it, or by the UCI numbering where the codes can be nothing else.
     """
     spelled = sorted(
-        samples.labels.unique(), key=lambda text: re.sub(r"\d+", lambda d: d[0].zfill(12), text)
+        samples.labels.unique(),
+        key=lambda text: re.sub(r"\d+", lambda d: d[0].zfill(12), text),
     )
     names = {text: text for text in spelled}
-    if not (is_glass(samples) and all(re.fullmatch(r"\d([.,]0+)?", text) for text in spelled)):
+    if not (
+        is_glass(samples)
+        and all(re.fullmatch(r"\d([.,]0+)?", text) for text in spelled)
+    ):
         return names
-    published = pd.read_csv(inputs.DATASETS / "glass.data", names=["Id", *MEASURES, "published"])
+    published = pd.read_csv(
+        inputs.DATASETS / "glass.data", names=["Id", *MEASURES, "published"]
+    )
     own = _measures(samples.features.select_dtypes("number")).filter(MEASURES).round(5)
-    pairs = own.assign(own=samples.labels).merge(published) if own.shape[1] > 5 else pd.DataFrame()
+    pairs = (
+        own.assign(own=samples.labels).merge(published)
+        if own.shape[1] > 5
+        else pd.DataFrame()
+    )
     if len(pairs):
         types = pairs.groupby("own")["published"].unique()
-        if len(types) == len(spelled) and (types.map(len) == 1).all() and types.str[0].is_unique:
+        if (
+            len(types) == len(spelled)
+            and (types.map(len) == 1).all()
+            and types.str[0].is_unique
+        ):
             return {text: TYPES[types[text][0]] for text in spelled}
     codes = {text: int(text[0]) for text in spelled}
     if 7 in codes.values() and set(codes.values()) <= TYPES.keys():
@@ -88,7 +106,8 @@ class Chemistry(TransformerMixin, BaseEstimator):
         self.medians_ = _measures(x)[MEASURES].median().fillna(0)
         known = self._filled(x)
         self.lines_ = [
-            LinearRegression().fit(known[by], known["RI"]) for by in (MEASURES[1:], ["Ca"])
+            LinearRegression().fit(known[by], known["RI"])
+            for by in (MEASURES[1:], ["Ca"])
         ]
         return self
 
@@ -98,7 +117,9 @@ class Chemistry(TransformerMixin, BaseEstimator):
     def transform(self, x: pd.DataFrame) -> pd.DataFrame:
         known = self._filled(x)
         added = {f"{a}/{b}": known[a] / known[b].clip(lower=0.1) for a, b in RATIOS}
-        added |= {f"{a}+{b}": known[a] + known[b] for a, b in (("Ca", "Mg"), ("Na", "K"))}
+        added |= {
+            f"{a}+{b}": known[a] + known[b] for a, b in (("Ca", "Mg"), ("Na", "K"))
+        }
         for number, line in enumerate(self.lines_):
             added[f"RI residual {number}"] = known["RI"] - line.predict(
                 known[line.feature_names_in_]

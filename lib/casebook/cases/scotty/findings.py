@@ -6,9 +6,9 @@ from datetime import date
 
 import pandas as pd
 
-from casebook.cases.hours import Grid
-from casebook.learn import backtest
-from casebook.read.log import Log
+from casebook.cases.scotty import backtest
+from casebook.cases.scotty.grid import Grid
+from casebook.cases.scotty.log import Log
 from casebook.show.prose import banner, count, finding, join, note, phrase, say
 from casebook.show.tables import table
 
@@ -24,7 +24,9 @@ def span(first: date, last: date) -> str:
         return end
     if (first.year, first.month) == (last.year, last.month):
         return f"{first.day}–{end}"
-    return f"{first.day} {first:%B}{f' {first.year}' * (first.year != last.year)} to {end}"
+    return (
+        f"{first.day} {first:%B}{f' {first.year}' * (first.year != last.year)} to {end}"
+    )
 
 
 def _days_of(hours: pd.DataFrame) -> str:
@@ -60,7 +62,8 @@ class Briefing:
             "An hour is insufficient when it has at least {some} marked {statuses}{share}.",
             some=count(self.min_unserved, self.request),
             statuses=join([f"“{status}”" for status in unserved], "or"),
-            share=f", making {100 * self.min_share:g}% or more of all" * (self.min_share > 0),
+            share=f", making {100 * self.min_share:g}% or more of all"
+            * (self.min_share > 0),
         )
 
     def data(self, origin: str) -> None:
@@ -71,7 +74,8 @@ class Briefing:
             "known hours across {areas}. {rule} **{share:.0%} of the hours were insufficient.**",
             rows=count(log.rows, "row" if log.is_hourly else self.request),
             origin=origin,
-            later=", and set aside those after the last day of history" * (len(grid.later) > 0),
+            later=", and set aside those after the last day of history"
+            * (len(grid.later) > 0),
             days=_days_of(history),
             zone=str(history["time"].dt.tz),
             hours=len(history),
@@ -92,14 +96,18 @@ class Briefing:
         )
         if partial := [span(day, day) for day in grid.partial_days]:
             named = ", ".join(partial[-4:])
-            gaps.append(f"{count(len(partial), 'day')} that the log covers only in part ({named})")
+            gaps.append(
+                f"{count(len(partial), 'day')} that the log covers only in part ({named})"
+            )
         if gaps:
             say("Left out: {gaps}.", gaps=join(gaps))
         statuses = {
-            "Hours" if log.is_hourly else f"{self.request.capitalize()}s": grid.statuses[
-                "requests"
-            ],
-            "Counted as": grid.statuses["unserved"].map({True: "unserved", False: "served"}),
+            "Hours"
+            if log.is_hourly
+            else f"{self.request.capitalize()}s": grid.statuses["requests"],
+            "Counted as": grid.statuses["unserved"].map(
+                {True: "unserved", False: "served"}
+            ),
         }
         caption = self._caption("Each status in the history, and how it was counted.")
         table(pd.DataFrame(statuses).rename_axis("Status"), caption)
@@ -110,7 +118,8 @@ class Briefing:
             "The recipe gets {rows:,} hours, from {days}{where}, as {dummies} dummies.",
             rows=len(sample),
             days=_days_of(sample),
-            where=f" in the {areas} {self.area}s with most shortages" * (areas < all_areas),
+            where=f" in the {areas} {self.area}s with most shortages"
+            * (areas < all_areas),
             dummies=dummies,
         )
 
@@ -134,7 +143,9 @@ class Briefing:
             f"{week['day'].min():%Y-%m-%d}": {
                 "Model": week["model"].iloc[0],
                 "Threshold": week["threshold"].iloc[0],
-                **{k: v for k, v in backtest.scores(week).items() if k != "specificity"},
+                **{
+                    k: v for k, v in backtest.scores(week).items() if k != "specificity"
+                },
             }
             for week in issued
         }
@@ -166,7 +177,9 @@ class Briefing:
                 high=meets.max(),
             )
         else:
-            say("Even in hindsight, no fixed threshold met every target in these weeks.")
+            say(
+                "Even in hindsight, no fixed threshold met every target in these weeks."
+            )
 
     def stretches(self, stretches: pd.DataFrame) -> None:
         if stretches.empty:
@@ -176,7 +189,9 @@ class Briefing:
             f"The riskiest stretches. Each {self.area}'s worst comes before any second."
         )
         table(
-            stretches.set_axis(["Hours", "Average risk"], axis=1), caption, {"Average risk": ".0%"}
+            stretches.set_axis(["Hours", "Average risk"], axis=1),
+            caption,
+            {"Average risk": ".0%"},
         )
 
     def outcomes(self, outcomes: Mapping[str, Scores], expected: Sequence[str]) -> None:
@@ -190,7 +205,10 @@ class Briefing:
             )
         for name in expected:
             if name not in outcomes:
-                say("{name} cannot be scored yet: the data has none of its hours.", name=name)
+                say(
+                    "{name} cannot be scored yet: the data has none of its hours.",
+                    name=name,
+                )
 
     def findings(
         self,
@@ -251,14 +269,18 @@ class Briefing:
                 name=name,
                 o=outcome,
             )
-        notes = ["untested"] * (tested is None) + ["no pattern found"] * (not has_pattern)
+        notes = ["untested"] * (tested is None) + ["no pattern found"] * (
+            not has_pattern
+        )
         return self._caption("; ".join([headline, *notes]) + ".")
 
     def _riskiest(self, top: pd.DataFrame, tested: pd.DataFrame | None) -> None:
         if top.empty:
             return
         floor, record = int(top["risk"].min() * 20) / 20, ""
-        if tested is not None and len(alike := tested["short"][tested["probability"] >= floor]):
+        if tested is not None and len(
+            alike := tested["short"][tested["probability"] >= floor]
+        ):
             record = (
                 f" In the backtest, hours given {floor:.0%} or more ran short "
                 f"{alike.mean():.0%} of the time ({count(len(alike), 'hour')})."
@@ -278,7 +300,8 @@ class Briefing:
         history, week = self.grid.history, backtest.WEEK
         start = pd.Timestamp(self.grid.as_of) + pd.Timedelta(days=1)
         last, before = (
-            backtest.week_from(history, start - n * week)["short"].mean() for n in (1, 2)
+            backtest.week_from(history, start - n * week)["short"].mean()
+            for n in (1, 2)
         )
         if pd.isna(last) or pd.isna(before):
             return

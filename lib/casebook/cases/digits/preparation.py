@@ -11,14 +11,16 @@ from skimage.filters import threshold_otsu
 from skimage.morphology import disk, skeletonize
 
 from casebook import inputs
-from casebook.read.images import ImageSet, read_idx
-from casebook.read.pictures import read_pictures
+from casebook.cases.digits.datasets import ImageSet, read_idx
+from casebook.cases.digits.photos import read_pictures
 
 SIDE, BOX = 28, 20
 CODE_LENGTH = 5
 SMALL = 48  # a picture with fewer pixels a side has no room for shadows
 MIN_CONTRAST = 12  # grey levels between ink and paper
-STROKE_WIDTH = 2.4  # pixels of the 20-pixel box; thinner strokes are thickened to MNIST's usual
+STROKE_WIDTH = (
+    2.4  # pixels of the 20-pixel box; thinner strokes are thickened to MNIST's usual
+)
 
 
 def are_digits(found: ImageSet) -> bool:
@@ -29,15 +31,20 @@ def are_digits(found: ImageSet) -> bool:
     images = read_idx(folder / "t10k-images-idx3-ubyte.gz", 3)
     labels = read_idx(folder / "t10k-labels-idx1-ubyte.gz", 1)
     means = [
-        (found.images[found.labels == d].mean(0), images[labels == d].mean(0)) for d in range(10)
+        (found.images[found.labels == d].mean(0), images[labels == d].mean(0))
+        for d in range(10)
     ]
-    return bool(np.mean([np.corrcoef(a.ravel(), b.ravel())[0, 1] for a, b in means]) > 0.75)
+    return bool(
+        np.mean([np.corrcoef(a.ravel(), b.ravel())[0, 1] for a, b in means]) > 0.75
+    )
 
 
 def _light_on_dark(grey: np.ndarray) -> np.ndarray:
     """For an evenly lit picture: paper is the shade of its corners, edges and bulk."""
     border = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
-    paper = np.mean([grey.mean(), border.mean(), grey[[0, 0, -1, -1], [0, -1, 0, -1]].mean()])
+    paper = np.mean(
+        [grey.mean(), border.mean(), grey[[0, 0, -1, -1], [0, -1, 0, -1]].mean()]
+    )
     return 255.0 - grey if paper > np.percentile(grey, [0.1, 99.9]).mean() else grey
 
 
@@ -45,7 +52,9 @@ def _ink(grey: np.ndarray) -> np.ndarray:
     """How far each pixel stands out from the paper around it, whatever the lighting."""
     light = _light_on_dark(grey)
     paper = np.percentile(light, 25)
-    is_scan = paper < 25 and light.max() > 200  # pure white or black paper needs no evening out
+    is_scan = (
+        paper < 25 and light.max() > 200
+    )  # pure white or black paper needs no evening out
     ink = light - paper if is_scan or max(grey.shape) < SMALL else _ink_in_photo(grey)
     return np.maximum(ink - _ruling(np.maximum(ink, 0)), 0)
 
@@ -58,7 +67,9 @@ def _ink_in_photo(grey: np.ndarray) -> np.ndarray:
     smooth = ndimage.gaussian_filter(grey, max(grey.shape) / 400)
     reach = max(grey.shape) // 8  # padded, or one side of a slope would look like ink
     remove_strokes = ndimage.grey_closing if is_dark else ndimage.grey_opening
-    paper = remove_strokes(np.pad(smooth, reach, "edge"), 2 * reach + 1)[reach:-reach, reach:-reach]
+    paper = remove_strokes(np.pad(smooth, reach, "edge"), 2 * reach + 1)[
+        reach:-reach, reach:-reach
+    ]
     ink = np.abs(smooth - paper)
     if is_dark:  # ink in a shadow stands out less
         ink *= np.minimum(2, np.median(paper) / np.maximum(paper, 1))
@@ -69,9 +80,13 @@ def _ruling(ink: np.ndarray) -> float:
     """How dark the paper's printed lines are. Unlike a digit, they keep crossing opposite edges."""
     darkest = 0.0
     for edges in (ink[[1, -2]], ink.T[[1, -2]]) if min(ink.shape) > 3 else ():
-        peaks = [find_peaks(edge, prominence=max(5, edge.max() / 3))[0] for edge in edges]
+        peaks = [
+            find_peaks(edge, prominence=max(5, edge.max() / 3))[0] for edge in edges
+        ]
         if min(map(len, peaks)) >= 3:
-            darkest = max(darkest, *(np.percentile(e[at], 90) for e, at in zip(edges, peaks)))
+            darkest = max(
+                darkest, *(np.percentile(e[at], 90) for e, at in zip(edges, peaks))
+            )
     return 1.1 * darkest
 
 
@@ -91,7 +106,9 @@ def _strokes(ink: np.ndarray) -> np.ndarray | None:
         return None
     marks = ink > max(0.35 * strength, threshold_otsu(ink))
     # Pieces this close belong together: a broken stroke, or the bar of a 5.
-    parts, count = ndimage.label(ndimage.maximum_filter(marks, max(3, max(ink.shape) // 24)))
+    parts, count = ndimage.label(
+        ndimage.maximum_filter(marks, max(3, max(ink.shape) // 24))
+    )
     parts *= marks
     weights = ndimage.sum_labels(ink**2, parts, range(1, count + 1))
     boxes = ndimage.find_objects(parts)
@@ -107,7 +124,9 @@ def _strokes(ink: np.ndarray) -> np.ndarray | None:
     box = ndimage.find_objects(kept.astype(int))[0]
     if max(kept[box].shape) < max(4, max(ink.shape) / 25):  # a speck
         return None
-    shades = np.clip((ink / strength - 0.15) / 0.75, 0, 1) * ndimage.maximum_filter(kept, 3)
+    shades = np.clip((ink / strength - 0.15) / 0.75, 0, 1) * ndimage.maximum_filter(
+        kept, 3
+    )
     return shades[box].astype(np.float32)
 
 
@@ -118,7 +137,9 @@ def prepare(grey: np.ndarray) -> np.ndarray | None:
         return None
 
     def fitted(image: np.ndarray, side: int) -> np.ndarray:
-        shape = np.maximum(1, np.round(np.multiply(image.shape, side / max(image.shape))))
+        shape = np.maximum(
+            1, np.round(np.multiply(image.shape, side / max(image.shape)))
+        )
         return _resized(image, tuple(shape.astype(int)))
 
     large = fitted(strokes, 4 * BOX)
@@ -129,14 +150,20 @@ def prepare(grey: np.ndarray) -> np.ndarray | None:
     canvas = np.zeros((SIDE, SIDE), np.float32)
     corner = np.round(SIDE / 2 - np.array(ndimage.center_of_mass(small))).astype(int)
     top, left = np.clip(corner, 0, SIDE - np.array(small.shape))
-    canvas[top : top + small.shape[0], left : left + small.shape[1]] = small / small.max()
-    return np.clip(1.4 * canvas - 0.15, 0, 1)  # resizing twice blurs more than MNIST's once
+    canvas[top : top + small.shape[0], left : left + small.shape[1]] = (
+        small / small.max()
+    )
+    return np.clip(
+        1.4 * canvas - 0.15, 0, 1
+    )  # resizing twice blurs more than MNIST's once
 
 
 def _fit_to(grey: np.ndarray, shape: tuple[int, ...]) -> np.ndarray | None:
     """For images other than digits: light on dark, at the training images' size."""
     small = _resized(_light_on_dark(grey.astype(np.float32)), shape)
-    return (small - small.min()) / np.ptp(small) if np.ptp(small) >= MIN_CONTRAST else None
+    return (
+        (small - small.min()) / np.ptp(small) if np.ptp(small) >= MIN_CONTRAST else None
+    )
 
 
 @dataclass(frozen=True)
@@ -161,24 +188,35 @@ class NewPictures:
 
 
 def new_pictures(
-    source: str, shape: tuple[int, ...] = (SIDE, SIDE), digits: bool = True, shown: int = 24
+    source: str,
+    shape: tuple[int, ...] = (SIDE, SIDE),
+    digits: bool = True,
+    shown: int = 24,
 ) -> NewPictures:
     sources: list[str] = []
     originals: list[np.ndarray] = []
     seen = []
     for picture in read_pictures(source):
         grey = picture.grey
-        if picture.is_prepared and grey.shape == shape and (not digits or np.median(grey) < 128):
+        if (
+            picture.is_prepared
+            and grey.shape == shape
+            and (not digits or np.median(grey) < 128)
+        ):
             image = grey / 255 if np.ptp(grey) >= MIN_CONTRAST else None
         else:
             image = prepare(grey) if digits else _fit_to(grey, shape)
         sources.append(picture.source)
         originals += [grey] * (len(originals) < shown)
-        seen.append(np.zeros(shape, np.float32) if image is None else image.astype(np.float32))
+        seen.append(
+            np.zeros(shape, np.float32) if image is None else image.astype(np.float32)
+        )
     return NewPictures(sources, originals, np.stack(seen))
 
 
-def sorting_curve(confidence: np.ndarray, right: np.ndarray, cut_offs: np.ndarray) -> pd.DataFrame:
+def sorting_curve(
+    confidence: np.ndarray, right: np.ndarray, cut_offs: np.ndarray
+) -> pd.DataFrame:
     """At each cut-off: the share of letters sorted by machine, and the share of those sent wrong.
 
     A letter is sorted when all its digits reach the cut-off. Digits are taken as independent.

@@ -41,12 +41,20 @@ def _as_categories(texts: pd.DataFrame) -> pd.DataFrame:
 
 def _smote_targets(labels: np.ndarray) -> dict[int, int]:
     counts = Counter(labels)
-    return {label: max(counts.values()) for label, n in counts.items() if n > SMOTE_NEIGHBOURS}
+    return {
+        label: max(counts.values())
+        for label, n in counts.items()
+        if n > SMOTE_NEIGHBOURS
+    }
 
 
 def smote(seed: int) -> SMOTE:
     """SMOTE that leaves alone a class with too few rows to have neighbours."""
-    return SMOTE(sampling_strategy=_smote_targets, k_neighbors=SMOTE_NEIGHBOURS, random_state=seed)
+    return SMOTE(
+        sampling_strategy=_smote_targets,
+        k_neighbors=SMOTE_NEIGHBOURS,
+        random_state=seed,
+    )
 
 
 def inner_folds(seed: int) -> KFold:
@@ -61,8 +69,13 @@ class LaplacianKernel(TransformerMixin, BaseEstimator):
         self.sharpness, self.seed = sharpness, seed
 
     def fit(self, x: np.ndarray, y: object = None) -> Self:
-        options = {"n_components": min(len(x), MOST_LANDMARKS), "random_state": self.seed}
-        self.map_ = Nystroem("laplacian", gamma=self.sharpness / x.shape[1], **options).fit(x)
+        options = {
+            "n_components": min(len(x), MOST_LANDMARKS),
+            "random_state": self.seed,
+        }
+        self.map_ = Nystroem(
+            "laplacian", gamma=self.sharpness / x.shape[1], **options
+        ).fit(x)
         return self
 
     def transform(self, x: np.ndarray) -> np.ndarray:
@@ -77,7 +90,9 @@ class SoftSVC(LinearSVC):
 
     def predict_proba(self, x: np.ndarray) -> np.ndarray:
         margins = self.decision_function(x)
-        return softmax(2.5 * (margins if margins.ndim > 1 else np.c_[-margins, margins]), axis=1)
+        return softmax(
+            2.5 * (margins if margins.ndim > 1 else np.c_[-margins, margins]), axis=1
+        )
 
 
 def unlike_any_seen(known: pd.DataFrame, new: pd.DataFrame) -> np.ndarray:

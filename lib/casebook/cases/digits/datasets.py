@@ -32,21 +32,31 @@ def read_image_set(source: str) -> ImageSet:
     if path.is_dir():
         training, test = (_idx_pair(path, part) for part in ("train", "t10k|test"))
         if training[0].shape[1:] != test[0].shape[1:]:
-            raise InputError(f"The training and test images in {path.name} differ in size.")
+            raise InputError(
+                f"The training and test images in {path.name} differ in size."
+            )
         images, labels = (np.concatenate(pair) for pair in zip(training, test))
         rows_read, is_test = len(images), np.arange(len(images)) >= len(training[0])
     else:
         images, written = read_pixel_table(source)
         if written is None:
-            raise InputError(f"{path.name} has pixels but no label column. Use it as predict.")
+            raise InputError(
+                f"{path.name} has pixels but no label column. Use it as predict."
+            )
         # Without a given split, a repeated image could land on both sides of ours.
-        repeated = pd.Series([image.tobytes() for image in images]).duplicated().to_numpy()
+        repeated = (
+            pd.Series([image.tobytes() for image in images]).duplicated().to_numpy()
+        )
         rows_read, keep = len(images), ~repeated & (written != "")
         images, labels = images[keep], written[keep]
     values, codes = np.unique(labels, return_inverse=True)
-    classes = sorted(map(str, values), key=lambda text: (not text.isdecimal(), text.zfill(9)))
+    classes = sorted(
+        map(str, values), key=lambda text: (not text.isdecimal(), text.zfill(9))
+    )
     if len(classes) < 2:
-        raise InputError(f"{path.name} has only one class ({listing(classes)}); two are needed.")
+        raise InputError(
+            f"{path.name} has only one class ({listing(classes)}); two are needed."
+        )
     check_limit(len(classes), MAX_CLASSES, f"classes in {path.name}")
     if len(images) < MIN_IMAGES:
         raise InputError(
@@ -73,21 +83,30 @@ def _idx_pair(folder: Path, part: str) -> tuple[np.ndarray, np.ndarray]:
         arrays.append(read_idx(paths[0], dimensions))
     images, labels = arrays
     if len(images) != len(labels) or not len(images):
-        raise InputError(f"{folder.name} has {len(images):,} images but {len(labels):,} labels.")
+        raise InputError(
+            f"{folder.name} has {len(images):,} images but {len(labels):,} labels."
+        )
     return images, labels
 
 
 def read_idx(path: Path, dimensions: int) -> np.ndarray:
     with opened(path) as file:
         header = file.read(4 + 4 * dimensions)
-        if header[:4] != bytes([0, 0, 8, dimensions]) or len(header) < 4 + 4 * dimensions:
-            raise InputError(f"{path.name} is not an IDX file of bytes in {dimensions} dimensions.")
+        if (
+            header[:4] != bytes([0, 0, 8, dimensions])
+            or len(header) < 4 + 4 * dimensions
+        ):
+            raise InputError(
+                f"{path.name} is not an IDX file of bytes in {dimensions} dimensions."
+            )
         shape = np.frombuffer(header[4:], ">u4").tolist()
         check_limit(size := math.prod(shape), MAX_PIXELS, f"pixels in {path.name}")
         content = file.read(size + 1)
     if len(content) != size:
         problem = "truncated" if len(content) < size else "damaged"
-        raise InputError(f"{path.name} is {problem}: its header promises {size:,} bytes of data.")
+        raise InputError(
+            f"{path.name} is {problem}: its header promises {size:,} bytes of data."
+        )
     return np.frombuffer(content, np.uint8).reshape(shape)
 
 
@@ -95,14 +114,21 @@ def read_pixel_table(source: str | Path) -> tuple[np.ndarray, np.ndarray | None]
     """Square images, one to a row, and their labels as text if there is a column of them."""
     table = open_table(source, ["label"])
     keys = [key(name) for name in table.columns]
-    pixels = [at for at, name in enumerate(keys) if re.fullmatch(r"(pixel ?|\d+x)?\d+", name)]
-    label = next((at for at, name in enumerate(keys) if name in ("label", "class", "target")), None)
+    pixels = [
+        at for at, name in enumerate(keys) if re.fullmatch(r"(pixel ?|\d+x)?\d+", name)
+    ]
+    label = next(
+        (at for at, name in enumerate(keys) if name in ("label", "class", "target")),
+        None,
+    )
     if not pixels:  # the usual layout without names: the label, if any, then the pixels
         has_label = math.isqrt(len(keys)) ** 2 != len(keys)
         label = (label or 0) if has_label else None
         pixels = [at for at in range(len(keys)) if at != label]
     else:
-        pixels.sort(key=lambda at: [int(number) for number in re.findall(r"\d+", keys[at])])
+        pixels.sort(
+            key=lambda at: [int(number) for number in re.findall(r"\d+", keys[at])]
+        )
     side = math.isqrt(len(pixels))
     if side**2 != len(pixels) or side < MIN_SIDE:
         raise InputError(
@@ -118,7 +144,9 @@ def read_pixel_table(source: str | Path) -> tuple[np.ndarray, np.ndarray | None]
             row = np.array(texts, np.float32)
         except ValueError:  # rare, so the careful reading need not be fast
             column = pd.DataFrame({"pixels": texts}, [line] * len(texts))
-            row = with_numbers(column, table.name, numeric=True).to_numpy(np.float32)[:, 0]
+            row = with_numbers(column, table.name, numeric=True).to_numpy(np.float32)[
+                :, 0
+            ]
         if not 0 <= row.min() <= row.max() <= 255:
             raise InputError(
                 f"{table.name}, line {line}: every pixel must be a number from 0 to 255."

@@ -14,7 +14,16 @@ from casebook.read.table import MISSING, Table, key, open_table, undefuse
 MAX_ROWS, MAX_FEATURES, MAX_CLASSES = 200_000, 1_000, 100
 MIN_ROWS = 20
 TOTALS = ("total", "totals", "grand total", "sum", "toplam", "summe")
-TARGET_NAMES = ("class", "label", "target", "outcome", "diagnosis", "species", "survived", "churn")
+TARGET_NAMES = (
+    "class",
+    "label",
+    "target",
+    "outcome",
+    "diagnosis",
+    "species",
+    "survived",
+    "churn",
+)
 IDENTIFIER = re.compile(
     r"(.* )?(id|uuid|guid)|id .*|index|row( ?names?| no| number)?|.*code number|#|unnamed: \d+"
 )
@@ -55,7 +64,9 @@ def read_samples(
     rows_read = len(cells)
     dropped = [table.columns[table.position(name, "drop")] for name in drop]
     label = (
-        table.columns[table.position(target, "target")] if target else _guess_target(cells, dropped)
+        table.columns[table.position(target, "target")]
+        if target
+        else _guess_target(cells, dropped)
     )
     if table.titles:
         notes.append(f"Lines above the table, read as a title: {table.titles}.")
@@ -69,7 +80,9 @@ def read_samples(
     identifiers = [name for name in others if _is_identifier(cells[name], table)]
     if identifiers:
         notes.append(f"Left out as identifiers or row names: {listing(identifiers)}.")
-    features = with_numbers(cells[[name for name in others if name not in identifiers]], table.name)
+    features = with_numbers(
+        cells[[name for name in others if name not in identifiers]], table.name
+    )
     if empty := [name for name in features if features[name].isna().all()]:
         notes.append(f"Left out as empty: {listing(empty)}.")
     features = features.drop(columns=empty)
@@ -79,7 +92,9 @@ def read_samples(
         )
     check_limit(features.shape[1], MAX_FEATURES, f"features in {table.name}")
     positions = {name: table.columns.index(name) for name in features}
-    return Samples(features, labels, cells[identifiers], table, positions, rows_read, notes)
+    return Samples(
+        features, labels, cells[identifiers], table, positions, rows_read, notes
+    )
 
 
 def _guess_target(cells: pd.DataFrame, dropped: list[str]) -> str:
@@ -88,9 +103,15 @@ def _guess_target(cells: pd.DataFrame, dropped: list[str]) -> str:
     if named := [name for name in names if key(name) in TARGET_NAMES]:
         return named[-1]
     values = {name: pd.Series(cells[name].unique()) for name in names}
-    measured = [name for name in names if values[name].str.fullmatch(r"-?\d*[.,]0*[1-9]\d*").any()]
+    measured = [
+        name
+        for name in names
+        if values[name].str.fullmatch(r"-?\d*[.,]0*[1-9]\d*").any()
+    ]
     most = min(MAX_CLASSES, len(cells) / 4)
-    possible = [name for name in names if name not in measured and 1 < len(values[name]) <= most]
+    possible = [
+        name for name in names if name not in measured and 1 < len(values[name]) <= most
+    ]
     after_measures = names[names.index(measured[-1]) :] if measured else []
     typed = [name for name in possible if key(name).endswith("type")]
     for preferred in (
@@ -112,7 +133,9 @@ def _guess_target(cells: pd.DataFrame, dropped: list[str]) -> str:
 
 def _stands_apart(values: dict[str, pd.Series]) -> bool:
     """Whether, without a header, the first column is words and the rest are of one other kind."""
-    first, *others = ({key(text) for text in column} - MISSING for column in values.values())
+    first, *others = (
+        {key(text) for text in column} - MISSING for column in values.values()
+    )
     if (
         len(others) < 3
         or not list(values)[-1].startswith("column ")
@@ -136,7 +159,13 @@ def _tidy_labels(column: pd.Series, notes: list[str]) -> pd.Series:
     spelling = {}
     for text in counts.index:
         if text.lower() not in missing:
-            same = re.sub(r"[.,]0+$", "", text) if are_numbers else key(text) if text[2:] else text
+            same = (
+                re.sub(r"[.,]0+$", "", text)
+                if are_numbers
+                else key(text)
+                if text[2:]
+                else text
+            )
             spelling[text] = commonest.setdefault(same, text)
     if merged := [text for text, usual in spelling.items() if text != usual]:
         notes.append(f"Read as other spellings of a commoner class: {listing(merged)}.")
@@ -153,14 +182,18 @@ def _check_classes(labels: pd.Series, file: str) -> None:
             f"{where} has only one class or none ({listing(counts.index)}); two are needed."
         )
     if len(labels) < MIN_ROWS:
-        raise InputError(f"{file} has {len(labels)} labelled rows, and {MIN_ROWS} are needed.")
+        raise InputError(
+            f"{file} has {len(labels)} labelled rows, and {MIN_ROWS} are needed."
+        )
     if len(counts) > min(MAX_CLASSES, len(labels) / 2):
         raise InputError(
             f"{where} has {len(counts):,} different values in {len(labels):,} rows, too many for "
             f"classes (the limit is {MAX_CLASSES}). Set target to the class column."
         )
     if counts.iloc[1] < 2:
-        raise InputError(f"{where} has only one class with more than one row: {counts.index[0]!r}.")
+        raise InputError(
+            f"{where} has only one class with more than one row: {counts.index[0]!r}."
+        )
 
 
 def _is_identifier(column: pd.Series, table: Table) -> bool:
@@ -168,12 +201,17 @@ def _is_identifier(column: pd.Series, table: Table) -> bool:
     words = key(re.sub(r"(?<=[a-z])(?=I[dD]$)|\.", " ", name))
     distinct = column[column != ""].drop_duplicates()
     if IDENTIFIER.fullmatch(words) and len(distinct) > len(column) / 4:
-        return len(distinct) > 0.9 * len(column) or not distinct.str.contains(r"^\d*[.,]\d+$").any()
+        return (
+            len(distinct) > 0.9 * len(column)
+            or not distinct.str.contains(r"^\d*[.,]\d+$").any()
+        )
     if len(distinct) < 0.9 * len(column):
         return False
     if not distinct.str.fullmatch(r"\d{1,18}").all():
         return (
-            not distinct.str.fullmatch(r"[-+−($€£\s]*[\d.,\s'’]+([eE][-+]?\d+)?[%)€\s]*").mean()
+            not distinct.str.fullmatch(
+                r"[-+−($€£\s]*[\d.,\s'’]+([eE][-+]?\d+)?[%)€\s]*"
+            ).mean()
             > 0.5
         )
     numbers = distinct.astype("int64")
@@ -206,11 +244,14 @@ def read_new_samples(source: str, known: Samples) -> pd.DataFrame:
         positions = list(range(len(names)))
     elif not known.table.header and len(table.columns) in (
         len(known.table.columns),
-        max(known.positions.values()) + 1,  # the same layout, without the class at its end
+        max(known.positions.values())
+        + 1,  # the same layout, without the class at its end
     ):
         positions = list(known.positions.values())
     else:
-        raise InputError(f"{table.name} has no header. Give it one with {listing(names)}.")
+        raise InputError(
+            f"{table.name} has no header. Give it one with {listing(names)}."
+        )
     cells = table.frame(MAX_ROWS).iloc[:, positions].set_axis(names, axis=1)
     numeric = list(known.features.select_dtypes("number"))
     new = cells.mask(cells.map(lambda text: text.lower() in MISSING))
@@ -219,7 +260,8 @@ def read_new_samples(source: str, known: Samples) -> pd.DataFrame:
         seen = known.features[name].dropna().unique()
         spelling = {key(text): text for text in seen}
         respelled = {
-            text: spelling.get(key(text), text) for text in set(new[name].dropna()) - {*seen}
+            text: spelling.get(key(text), text)
+            for text in set(new[name].dropna()) - {*seen}
         }
         new[name] = new[name].replace(respelled)
     return new.set_axis(range(1, len(new) + 1))

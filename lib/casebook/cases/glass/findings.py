@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from casebook.learn.validation import Selection, Split
-from casebook.read.samples import Samples
+from casebook.cases.glass.samples import Samples
+from casebook.learn.selection import Selection, Split
 from casebook.show.prose import count, finding, join, note, phrase, say
 from casebook.show.tables import table
 
@@ -50,7 +50,9 @@ class Verdict:
         numbers = samples.features.select_dtypes("number")
         summary = pd.DataFrame(
             {
-                "Type": ["number" if name in numbers else "text" for name in samples.features],
+                "Type": [
+                    "number" if name in numbers else "text" for name in samples.features
+                ],
                 "Missing": samples.features.isna().sum(),
                 "Distinct": samples.features.nunique(),
             }
@@ -63,18 +65,28 @@ class Verdict:
                 "median": "Median",
                 "max": "Highest",
             }
-            summary = summary.join(numbers.agg(list(statistics)).T.rename(columns=statistics))
+            summary = summary.join(
+                numbers.agg(list(statistics)).T.rename(columns=statistics)
+            )
         table(summary.rename_axis("Feature"), "Each feature's type, gaps and spread.")
 
     def repeats(self, repeated: pd.Series) -> None:
         rows = pd.concat(
-            [self.samples.features.iloc[:, : MOST_COLUMNS - 1], self.samples.labels], axis=1
+            [self.samples.features.iloc[:, : MOST_COLUMNS - 1], self.samples.labels],
+            axis=1,
         )
         if repeated.any():
             caption = f"Dropped as a repeat of a later line: {count(repeated.sum(), self.row)}."
-            table(rows[repeated].rename_axis("Line"), caption, dict.fromkeys(rows, "g"), most=3)
+            table(
+                rows[repeated].rename_axis("Line"),
+                caption,
+                dict.fromkeys(rows, "g"),
+                most=3,
+            )
         else:
-            say("Nothing was dropped: rows either do not repeat, or take too few forms not to.")
+            say(
+                "Nothing was dropped: rows either do not repeat, or take too few forms not to."
+            )
 
     def folds(self, repeats: list[Split], counts: pd.Series) -> None:
         folds = len(repeats[0])
@@ -85,7 +97,8 @@ class Verdict:
             repeats=count(len(repeats), "repeat"),
             fits=folds * len(repeats),
             rare=phrase(
-                " Too rare to be in every fold, so hardly measured: {rare}.", rare=join(rare[:12])
+                " Too rare to be in every fold, so hardly measured: {rare}.",
+                rare=join(rare[:12]),
             )
             if len(rare)
             else "",
@@ -107,7 +120,9 @@ class Verdict:
             "Prediction": predictions["prediction"].map(names),
             "Confidence": predictions["confidence"],
             "Plausible": predictions["plausible"].map(
-                lambda found: "; ".join(names.get(text, text) for text in found.split("|"))
+                lambda found: "; ".join(
+                    names.get(text, text) for text in found.split("|")
+                )
             ),
             "Unlike any seen": np.where(predictions["unlike_any_seen"], "yes", "no"),
         }
@@ -132,7 +147,8 @@ class Verdict:
             )
         commonest = by_class["Rows"].max() / by_class["Rows"].sum()
         finding(
-            lead + "(95% interval {low:.0%} to {high:.0%}). Always naming the commonest class "
+            lead
+            + "(95% interval {low:.0%} to {high:.0%}). Always naming the commonest class "
             "scores {commonest:.0%}{caveat}.",
             lead=True,
             accuracy=score["accuracy"],
@@ -173,11 +189,14 @@ class Verdict:
         result += "" if selection.beats_chance else ", no better than chance"
         return f"{selection.chosen}: {result}."
 
-    def _details(self, selection: Selection, by_class: pd.DataFrame, importance: pd.Series) -> None:
+    def _details(
+        self, selection: Selection, by_class: pd.DataFrame, importance: pd.Series
+    ) -> None:
         rivals = phrase("It is clearly ahead of the others.")
         if selection.rivals:
             rivals = phrase(
-                "It cannot be told apart from {names}.", names=join(selection.rivals, "or")
+                "It cannot be told apart from {names}.",
+                names=join(selection.rivals, "or"),
             )
         finding(
             "**The chosen model is {chosen}.** {rivals} The score allows for having picked the "

@@ -1,0 +1,5 @@
+"""Handwritten digits, and other small grey images."""
+
+from casebook.cases.digits.preparation import new_pictures
+
+__all__ = ["new_pictures"]

@@ -1,0 +1,1 @@
+"""Glass, and any other labelled table."""

@@ -1,0 +1,1 @@
+"""Scotty: which hours of the coming days will run short, and where."""
