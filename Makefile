@@ -15,7 +15,7 @@ $(INSTALLED): pyproject.toml constraints.txt
 	touch $@
 
 reports: $(INSTALLED)
-	$(BIN)/casebook run mnist glass scotty scotty-flights --force --out reports
+	$(BIN)/casebook run mnist glass scotty scotty-flights scotty-lesson glass-lesson --force --out reports
 
 test: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -1,8 +1,17 @@
+import os
 import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import readers, runs, training
+from benchmarks import measure
+from casebook.record import thread_settings
+
+# As in a notebook, before NumPy is imported. Commands that we time get the plain environment.
+measure.ENVIRONMENT.update(os.environ)
+
+os.environ.update(thread_settings(1))
+
+from benchmarks import forecasts, honesty, readers, runs, tables, training  # noqa: E402
 
 BENCHMARKS = {
     "reports": runs.reports,
@@ -13,6 +22,12 @@ BENCHMARKS = {
     "convnet": training.convnet,
     "logs": readers.logs,
     "scaling": readers.scaling,
+    "suite": tables.suite,
+    "counts": forecasts.counts,
+    "ranges": forecasts.ranges,
+    "verdicts": honesty.verdicts,
+    "intervals": honesty.intervals,
+    "patterns": honesty.patterns,
 }
 
 if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():

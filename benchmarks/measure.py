@@ -11,6 +11,8 @@ from pathlib import Path
 import psutil
 
 ROOT = Path(__file__).parents[1]
+ENVIRONMENT: dict[str, str] = {}
+REAL = Path(os.environ.get("CASEBOOK_REAL_DATA", "no real data")).resolve()
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,7 @@ class Cost:
     seconds: float
     megabytes: float  # of the whole process tree, sampled
     output: str
+    cpu_seconds: float = 0  # of the whole process tree, sampled too
 
     def __str__(self) -> str:
         return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
@@ -25,7 +28,8 @@ class Cost:
 
 def python(*arguments: object, cwd: Path = ROOT) -> Cost:
     command, peak = [sys.executable, *map(str, arguments)], 0
-    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    used: dict[int, float] = {}
+    environment = ENVIRONMENT | {"PYTHONPATH": str(ROOT)}
     with tempfile.TemporaryFile("w+") as output:
         start = time.perf_counter()
         process = psutil.Popen(
@@ -34,6 +38,7 @@ def python(*arguments: object, cwd: Path = ROOT) -> Cost:
         while process.poll() is None:
             with suppress(psutil.Error):
                 tree = [process, *process.children(recursive=True)]
+                used |= {each.pid: sum(each.cpu_times()[:2]) for each in tree}
                 peak = max(peak, sum(each.memory_info().rss for each in tree))
                 process.wait(0.1)
         seconds = time.perf_counter() - start
@@ -41,7 +46,7 @@ def python(*arguments: object, cwd: Path = ROOT) -> Cost:
         text = output.read()
     if process.returncode and "Unknown parameter" not in text:
         sys.exit(text)
-    return Cost(seconds, peak / 1e6, text)
+    return Cost(seconds, peak / 1e6, text, sum(used.values()))
 
 
 def casebook(*arguments: object, cwd: Path) -> Cost:

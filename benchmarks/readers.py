@@ -5,7 +5,7 @@ from benchmarks import inputs, measure
 IMPORTS = """
 from pathlib import Path
 import pandas as pd
-from casebook.cases.digits.preparation import new_pictures
+from casebook.cases.digits import new_pictures
 from casebook.cases.scotty.grid import hourly_grid
 from casebook.cases.digits.datasets import read_idx, read_pixel_table
 from casebook.cases.scotty.log import read_log

@@ -28,9 +28,9 @@ def reports(scratch: Path) -> None:
         )
         nbformat.write(new_notebook(cells=[cell]), scratch / "plain.ipynb")
         plain[case] = _stock(scratch / "plain.ipynb", "html", cwd=scratch)
-    together = measure.casebook("run", "--force", cwd=scratch)
-    measure.compare("casebook run --force", sum(plain.values()), together.seconds)
-    print(f"  unchanged, so skipped: {measure.casebook('run', cwd=scratch)}")
+    together = measure.casebook("run", *CASES, "--force", cwd=scratch)
+    measure.compare("the three reports", sum(plain.values()), together.seconds)
+    print(f"  unchanged, so skipped: {measure.casebook('run', *CASES, cwd=scratch)}")
     for case in CASES:
         alone = measure.casebook("run", case, "--force", cwd=scratch)
         measure.compare(

@@ -1,4 +1,3 @@
 # A short run, for classes and tests.
 repeats: 1
 trees: 40
-epochs: 60

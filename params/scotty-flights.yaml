@@ -9,3 +9,4 @@ unserved: [cancelled, late]
 title: "New York flights: which hours will see long delays?"
 request_noun: flight
 area_noun: airport
+country: US

@@ -1,4 +1,3 @@
 # A short run, for classes and tests.
-epochs: 10
+epochs: 4
 backtest_weeks: 2
-backtest_epochs: 4

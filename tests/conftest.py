@@ -6,6 +6,7 @@ from pathlib import Path
 
 import nbformat
 import pytest
+from bs4 import BeautifulSoup
 from hypothesis import HealthCheck, settings
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
@@ -15,6 +16,7 @@ ROOT = Path(__file__).parents[1]
 REAL = Path(os.environ.get("CASEBOOK_REAL_DATA", ROOT.parent / "shared" / "data"))
 CASEBOOK = [sys.executable, "-m", "casebook"]
 CASES = ["glass", "mnist", "scotty"]
+LESSONS = ["glass-lesson", "scotty-lesson"]
 
 os.environ.update(thread_settings(1))  # as in a notebook, before NumPy is imported
 
@@ -62,16 +64,8 @@ def write_notebook(folder, name, *cells, parameters="size: int = 1  # How many")
     return path
 
 
-def run_cells(path, folder, **parameters):
-    """Execute a notebook in this process, which saves its imports. Returns its variables."""
-    variables = {"In": []}
-    for cell in nbformat.read(path, 4).cells:
-        if cell.cell_type == "code":
-            variables["In"].append(cell.source)
-            exec(cell.source, variables)
-            if "parameters" in cell.metadata.get("tags", []):
-                variables.update(parameters, output_dir=str(folder))
-    return variables
+def page_of(folder, name="report.html"):
+    return BeautifulSoup((folder / name).read_text("utf-8"), "html.parser")
 
 
 def metrics(folder):
@@ -80,9 +74,13 @@ def metrics(folder):
 
 @pytest.fixture(scope="session")
 def published(tmp_path_factory):
-    """The three quick reports. Test workers share them: the second finds them current."""
+    """The quick reports. Test workers share them: the second finds them current."""
     base = tmp_path_factory.getbasetemp()
     out = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "published"
-    done = casebook("run", *(f"{case}-quick" for case in CASES), "--out", out, cwd=base)
+    names = [f"{case}-quick" for case in CASES + LESSONS]
+    done = casebook("run", *names, "--out", out, cwd=base)
     assert done.returncode == 0, done.stderr
-    return {case: next(out.glob(f"{case}-*")) for case in CASES}
+    runs = {
+        path.parent: json.loads(path.read_text()) for path in out.glob("*/run.json")
+    }
+    return {record["case"]: folder for folder, record in runs.items()}

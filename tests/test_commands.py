@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from conftest import CASES, casebook, write_notebook
+from conftest import CASES, LESSONS, casebook, write_notebook
 
 from casebook import provenance
 from casebook.publish import catalog, plan
@@ -45,6 +45,7 @@ def test_help_list_and_refusals_import_nothing_heavy():
         ["glass", "-p", "output_dir", "x"],
         ["scotty", "--each", "horizon_days", "7,700"],
         ["glass", "--pdf"],
+        ["glass-predict"],
     ],
 )
 def test_a_refusal_is_one_line_and_runs_nothing(tmp_path, arguments):
@@ -57,7 +58,10 @@ def test_a_refusal_is_one_line_and_runs_nothing(tmp_path, arguments):
 
 def test_init_then_a_fourth_case_reaches_the_index_and_is_then_skipped(tmp_path):
     assert casebook("init", tmp_path).returncode == 0
-    assert sorted(path.stem for path in (tmp_path / "notebooks").iterdir()) == CASES
+    assert {path.stem for path in (tmp_path / "notebooks").iterdir()} >= {
+        *CASES,
+        *LESSONS,
+    }
     edited = write_notebook(tmp_path, "glass", *FINISH)  # the working folder wins
     before = edited.read_bytes()
     casebook("init", tmp_path)
@@ -215,3 +219,22 @@ def test_stock_tools_render_a_report_and_spare_others_files(tmp_path):
     (tmp_path / "results/metrics.json").write_text("mine")
     assert stock("papermill", *arguments, cwd=tmp_path).returncode
     assert (tmp_path / "results/metrics.json").read_text() == "mine"
+
+
+def test_a_bare_run_leaves_out_notebooks_that_need_a_parameter():
+    assert {job.case.name for job in plan.plan()} >= {*CASES, *LESSONS}
+    assert "glass-predict" not in {job.case.name for job in plan.plan()}
+
+
+def test_no_page_shows_an_absolute_path(tmp_path):
+    (private := tmp_path / "secret-client").mkdir()
+    (private / "a.csv").write_text("1")
+    (work := tmp_path / "work").mkdir()
+    write_notebook(work, "tiny", *FINISH, parameters='size: int = 1\ndata: str = ""')
+    assert (
+        casebook("run", "tiny", "-p", "data", private / "a.csv", cwd=work).returncode
+        == 0
+    )
+    pages = [path.read_text() for path in work.glob("reports/runs/**/*.html")]
+    assert len(pages) >= 2 and any("a.csv" in page for page in pages)
+    assert not any("secret-client" in page for page in pages)

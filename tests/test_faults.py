@@ -17,11 +17,14 @@ from conftest import CASEBOOK, casebook, write_notebook
 
 from casebook.errors import InputError
 from casebook.publish import index
-from casebook.publish.store import Store
+from casebook.publish.store import RunRecord, Store
 
 RUN = ["run", "tiny", "--out", "out", "--force"]
 HANG = """
 import json, subprocess, time
+import tempfile
+Path(tempfile.mkdtemp(), "copy.csv").write_text("private")
+Path("scratch").write_text(tempfile.gettempdir())
 child = subprocess.Popen(["sleep", "60"])
 Path("pids.new").write_text(json.dumps([os.getpid(), child.pid]))
 os.rename("pids.new", "pids")
@@ -108,6 +111,8 @@ def test_a_signal_leaves_no_process(here, stop, code):
         assert eventually((here / "pids").exists)
         process.send_signal(stop)
     assert process.returncode == code
+    assert not list(here.rglob("copy.csv"))
+    assert eventually(lambda: not Path((here / "scratch").read_text()).exists())
     assert eventually(
         lambda: all(map(is_gone, json.loads((here / "pids").read_text())))
     )
@@ -176,7 +181,11 @@ def test_the_same_run_twice_at_once_executes_once(tmp_path):
 def commit(store, text):
     with store.workspace("a") as work:
         (work / "run/forecast.csv").write_text(text)
-        store.commit("a", work / "run", {"case": "a", "key": text})
+        store.commit(
+            "a",
+            work / "run",
+            dict.fromkeys(RunRecord.__required_keys__) | {"key": text},
+        )
 
 
 def test_a_rerun_keeps_what_the_user_added_or_edited(tmp_path):
@@ -205,8 +214,8 @@ def test_others_folders_indexes_and_debugging_are_left_alone(tmp_path):
     (tmp_path / "a/run.json").write_text("{}")
     (tmp_path / "index.html").write_text("my site")
     store.keep_failure("a", "partial").write_text("my debugging")
-    with pytest.raises(InputError, match="not a Casebook run"):
-        store.is_current("a", "key")
+    with pytest.raises(InputError, match="not a run that"):
+        store.current("a", "key")
     index.rebuild(store)
     store.keep_failure("a", "partial")
     store.forget_failure("a")

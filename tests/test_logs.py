@@ -4,6 +4,7 @@ from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import duckdb
+import openpyxl
 import pandas as pd
 import pytest
 from conftest import real
@@ -11,10 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from test_tables import saved, text, workbook
 
-from casebook.cases.scotty import grid as hours
-from casebook.cases.scotty import simulator
+from casebook.cases.scotty import files, simulator
+from casebook.cases.scotty.files import read_forecast
+from casebook.cases.scotty.grid import hourly_grid
 from casebook.cases.scotty.log import read_log
-from casebook.cases.scotty.sent import read_forecast
 from casebook.errors import InputError
 
 HEADER = ["start_time", "src_area", "status"]
@@ -45,7 +46,7 @@ def log_text(
 def tally(log):
     return {
         (t.replace(tzinfo=None), a, s): n
-        for a, t, s, n in log.counts.itertuples(index=False)
+        for a, t, s, n, *_ in log.counts.itertuples(index=False)
     }
 
 
@@ -71,6 +72,12 @@ SPELLINGS = {
     "year first": lambda t: f"{t:%y-%m-%d %H:%M}",
     "month names": lambda t: f"{t:%a, %b %d, %Y %H:%M}",
     "no time at midnight": lambda t: f"{t:%d/%m/%Y %H:%M}".removesuffix(" 00:00"),
+    "ctime": lambda t: t.ctime(),
+    "Apache": lambda t: f"{t:%d/%b/%Y:%H:%M:%S} +0000",
+    "JavaScript": lambda t: (
+        f"{t + timedelta(hours=2):%a %b %d %Y %H:%M:%S} GMT+0200 (CEST)"
+    ),
+    "digits alone": lambda t: f"{t:%Y%m%d%H%M}",
     "spreadsheet": lambda t: f"{serial(t):.8f}",
     "epoch": lambda t: int(t.replace(tzinfo=UTC).timestamp()),
     "epoch milliseconds": lambda t: int(t.replace(tzinfo=UTC).timestamp()) * 1000,
@@ -136,11 +143,12 @@ def test_incomplete_rows_are_counted(tmp_path):
     log = read_log(
         saved(
             tmp_path,
-            log_text() + ",a,b\nNA,a,b\n2017-10-12 10:00,,b\n2017-10-12 10:00,a,\n",
+            log_text()
+            + ",a,b\nNA,a,b\n0000-00-00 00:00:00,a,b\n2017-10-12 10:00,,b\n2017-10-12 10:00,a,\n",
         )
     )
     assert (log.incomplete, log.duplicates, tally(log)) == (
-        {"time": 2, "area": 1, "status": 1},
+        {"time": 3, "area": 1, "status": 1},
         0,
         naive(),
     )
@@ -160,7 +168,7 @@ def test_overlapping_exports_count_each_request_once(tmp_path, with_id):
 
 def grid_of(tmp_path, requests, timezone="UTC", **options):
     path = saved(tmp_path, log_text(requests, datetime.isoformat))
-    return hours.hourly_grid(read_log(path, timezone=timezone), **options)
+    return hourly_grid(read_log(path, timezone=timezone), **options)
 
 
 def heartbeat(start, count):
@@ -202,7 +210,7 @@ def test_the_hourly_table_equals_a_naive_count(tmp_path_factory, drawn, least, s
         log,
         min_unserved=least,
         min_unserved_share=share,
-    ).history
+    ).known
     assert {
         (r.area, r.time.replace(tzinfo=None)): (r.requests, r.unserved, r.short)
         for r in found.itertuples()
@@ -226,11 +234,7 @@ def test_nothing_after_as_of_reaches_the_history(tmp_path_factory, drawn):
 
 def test_missing_and_partial_days_are_unknown(tmp_path):
     grid = grid_of(tmp_path, [r for r in REQUESTS[:-40] if r[0].day != 11])
-    assert (grid.as_of, grid.partial_days, grid.missing_days) == (
-        date(2017, 10, 13),
-        [date(2017, 10, 14)],
-        1,
-    )
+    assert (grid.as_of, grid.strays) == (date(2017, 10, 13), 32)
     assert sorted(set(grid.history["day"].dt.day)) == [10, 12, 13]
     assert grid.later.empty
     asked = grid_of(tmp_path, REQUESTS[:-40], as_of=date(2017, 10, 14))
@@ -248,10 +252,8 @@ def test_days_when_the_clocks_change(tmp_path, change, length):
     log = [*heartbeat(start, 96 + length), (start, "always", "nodrivers")]
     grid = grid_of(tmp_path, log, zone.key, as_of=change)
     assert grid.history.groupby("day").size().tolist() == [24, 24, 24, length]
-    ahead = hours.hours_ahead(
-        grid_of(tmp_path, log, zone.key, as_of=change - timedelta(1)), 1
-    )
-    written = hours.for_export(ahead.assign(flagged=True), "flagged")["datetime"]
+    ahead = grid_of(tmp_path, log, zone.key, as_of=change - timedelta(1)).ahead(1)
+    written = files.forecast_csv(ahead.assign(flagged=True, probability=1))["datetime"]
     assert written.nunique() == length
     assert {text[-6:] for text in written} == {"-04:00", "-05:00"}
 
@@ -290,7 +292,7 @@ def test_an_hourly_table_leaves_gaps_unknown_and_refuses_contradictions(tmp_path
         )
     ]
     table = [["src_area", "datetime", "coverage"], *rows, rows[0]]
-    assert hours.hourly_grid(read_log(saved(tmp_path, text(table)))).history[
+    assert hourly_grid(read_log(saved(tmp_path, text(table)))).history[
         "short"
     ].tolist() == [
         False,
@@ -311,7 +313,7 @@ def test_the_bundled_flights_match_their_source():
     log = read_log(
         "flights", "scheduled", "airport", "outcome", timezone="America/New_York"
     )
-    history = hours.hourly_grid(log, ["late", "cancelled"]).history
+    history = hourly_grid(log, ["late", "cancelled"]).known
     assert (log.rows, history["unserved"].sum(), round(history["short"].mean(), 2)) == (
         336_776,
         35_314,
@@ -321,7 +323,7 @@ def test_the_bundled_flights_match_their_source():
 
 def test_the_simulator_has_the_real_logs_shape():
     log = simulator.simulate(1)
-    assert (len(log.columns), (log["start_time"] < "2017-12-03").sum()) == (16, 229_532)
+    assert (len(log.columns), (log["start_time"] < "2017-12-03").sum()) == (3, 229_532)
     assert log["start_time"].max().date() == date(2017, 12, 30)
     assert log.equals(simulator.simulate(1))
 
@@ -330,13 +332,13 @@ def test_real_logs():
     uber = read_log(
         real("logs/Uber Request Data.csv"), "Request timestamp", "Pickup point"
     )
-    grid = hours.hourly_grid(uber, ["no cars available"])
+    grid = hourly_grid(uber, ["no cars available"])
     assert (grid.as_of, len(grid.history), grid.history["unserved"].sum()) == (
         date(2016, 7, 15),
         240,
         2650,
     )
-    scotty = hours.hourly_grid(read_log(real("scotty/hourly-coverage.csv"))).history
+    scotty = hourly_grid(read_log(real("scotty/hourly-coverage.csv"))).history
     assert (len(scotty), scotty["short"].sum()) == (3630, 1964)
 
 
@@ -346,12 +348,8 @@ def test_a_few_stray_rows_do_not_make_a_known_day(tmp_path):
     ]
     spill = [(datetime(2017, 10, 11, 0, 0, 3), "007", "confirmed")]
     grid = grid_of(tmp_path, [r for r in REQUESTS if r[0].day != 11] + strays + spill)
-    assert (grid.as_of, len(grid.partial_days), grid.missing_days) == (
-        date(2017, 10, 14),
-        3,
-        0,
-    )
-    assert sorted(set(grid.history["day"].dt.day)) == [10, 12, 13, 14]
+    assert (grid.as_of, grid.strays) == (date(2017, 10, 14), 2)
+    assert sorted(set(grid.history.query("hour > 0")["day"].dt.day)) == [10, 12, 13, 14]
 
 
 def test_a_date_at_midnight_is_not_a_time_of_day(tmp_path):
@@ -360,3 +358,174 @@ def test_a_date_at_midnight_is_not_a_time_of_day(tmp_path):
     assert tally(read_log(path, "Date,Time")) == naive()
     with pytest.raises(InputError, match="no time of day"):
         read_log(path, "Date")
+
+
+def test_dates_without_times_are_not_put_at_midnight(tmp_path):
+    def spell(t):
+        return f"{t:%Y-%m-%d}" if t.day == 12 else f"{t:%Y-%m-%d %H:%M}"
+
+    with pytest.raises(InputError, match="line 146: '2017-10-12' has no time of day"):
+        read_log(saved(tmp_path, log_text(spell=spell)))
+
+
+def test_a_clock_that_lost_its_leading_zeros(tmp_path):
+    rows = [[t.date(), int(f"{t:%H%M}"), a, s] for t, a, s in REQUESTS]
+    path = saved(tmp_path, text([["day", "clock", *HEADER[1:]], *rows]))
+    assert tally(read_log(path, "day,clock", date_format="%Y-%m-%d %H%M")) == naive()
+
+
+@pytest.mark.parametrize("date_format", [None, "%Y-%m-%d %H:%M %Z"])
+def test_only_the_zones_own_abbreviations_are_read(tmp_path, date_format):
+    path = saved(tmp_path, log_text(spell=lambda t: f"{t:%Y-%m-%d %H:%M} BST"))
+    log = read_log(path, timezone="Europe/London", date_format=date_format)
+    assert tally(log) == naive()
+    with pytest.raises(InputError, match="names a time zone"):
+        read_log(path, timezone="America/New_York", date_format=date_format)
+
+
+def test_parquet_files_keep_their_own_types(tmp_path):
+    for name, kind in {"a": "TIMESTAMP", "b": "TIMESTAMPTZ"}.items():
+        duckdb.sql(f"""SET TimeZone = 'UTC'; COPY (SELECT '2024-01-08 15:10'::{kind} AS start_time,
+            '{name}' AS src_area, 'x' AS status) TO '{tmp_path / name}.parquet'""")
+    log = read_log(tmp_path / "*.parquet", timezone="Europe/Istanbul")
+    assert log.counts["time"].dt.hour.tolist() == [15, 18]
+
+
+def test_sparks_times_are_in_utc():
+    log = read_log(
+        real("../faults/logs/spark_int96.parquet"), timezone="Europe/Istanbul"
+    )
+    assert log.counts["time"][0].hour == 18
+
+
+def sheets(tmp_path, hidden=(), merge=None, **contents):
+    book = openpyxl.Workbook()
+    for name, rows in contents.items():
+        sheet = book.create_sheet(name)
+        for row in [HEADER, *rows]:
+            sheet.append(row)
+        sheet.sheet_state = "hidden" if name in hidden else "visible"
+    if merge:
+        sheet.merge_cells(merge)
+    book.save(tmp_path / "log.xlsx")
+    return tmp_path / "log.xlsx"
+
+
+def test_visible_sheets_are_joined_and_others_named(tmp_path):
+    old = [(t, "old", s) for t, _, s in REQUESTS]
+    sheets(tmp_path, ["old"], old=old, April=REQUESTS[:99], May=REQUESTS[99:])
+    saved(tmp_path, b"\0 Excel's lock", "~$log.xlsx")
+    log = read_log(tmp_path / "*.xlsx")
+    assert tally(log) == naive()
+    assert "'April', 'May'" in log.notes[0] and "not read: 'old'" in log.notes[1]
+
+
+def test_a_merged_cell_belongs_to_each_of_its_rows(tmp_path):
+    rows = [(t, "north", s) for t, _, s in REQUESTS[:24]]
+    assert tally(read_log(sheets(tmp_path, merge="B2:B25", Log=rows))) == naive(rows)
+
+
+def test_days_and_months_that_a_spreadsheet_swapped(tmp_path):
+    days = [datetime(2024, 4, day, 9) for day in range(1, 29)]
+    cells = [
+        t.replace(month=t.day, day=4) if t.day < 13 else f"{t:%d/%m/%Y %H:%M}"
+        for t in days
+    ]
+    with pytest.raises(InputError, match="mixes dates with dates written as text"):
+        read_log(sheets(tmp_path, Log=[(cell, "a", "b") for cell in cells]))
+
+
+def test_files_share_one_guess_at_their_code_page(tmp_path):
+    places = ["Kadıköy", "Beşiktaş", "Üsküdar", "Şişli", "Beyoğlu", "Kağıthane"]
+    for number, place in enumerate(places):
+        rows = [(t, place, s) for t, _, s in REQUESTS[:9]]
+        saved(tmp_path, log_text(rows).encode("cp1254"), f"{number}.csv")
+    assert set(read_log(tmp_path / "*.csv").counts["area"]) == set(places)
+
+
+@pytest.mark.parametrize("with_id", [False, True])
+def test_the_later_export_wins(tmp_path, with_id):
+    first = [
+        (t, a, "nodrivers" if i % 5 == 0 else s) for i, (t, a, s) in enumerate(REQUESTS)
+    ]
+    # By name, the later export would come first.
+    for name, part in {"sep.csv": first[:300], "oct.csv": REQUESTS}.items():
+        rows = [[number, *row] if with_id else row for number, row in enumerate(part)]
+        saved(tmp_path, text([["id", *HEADER] if with_id else HEADER, *rows]), name)
+    log = read_log(tmp_path / "*.csv")
+    changed = sum(a != b for a, b in zip(first[:300], REQUESTS))
+    assert (tally(log), log.duplicates, log.corrected) == (naive(), 300, changed)
+
+
+def test_in_joined_exports_the_later_line_wins(tmp_path):
+    rows = [[number, *row] for number, row in enumerate(REQUESTS)]
+    stale = [[*row[:-1], "pending"] for row in rows[:50]]
+    assert (
+        tally(read_log(saved(tmp_path, text([["id", *HEADER], *stale, *rows]))))
+        == naive()
+    )
+
+
+def test_files_split_by_status_or_with_restarted_ids_do_not_overlap(tmp_path):
+    both = [(t, a, s) for t, a, _ in REQUESTS for s in ("confirmed", "nodrivers")]
+    for name, part in {"a.csv": both[::2], "b.csv": both[1::2]}.items():
+        saved(tmp_path, log_text(part), name)
+    assert tally(read_log(tmp_path / "*.csv")) == naive(both)
+    for name, part in {"a.tsv": REQUESTS[:100], "b.tsv": REQUESTS[100:]}.items():
+        saved(
+            tmp_path,
+            text([["id", *HEADER], *([n, *r] for n, r in enumerate(part))]),
+            name,
+        )
+    assert tally(read_log(tmp_path / "*.tsv")) == naive()
+
+
+def test_other_spellings_of_an_area_or_a_status(tmp_path):
+    places, words = (
+        ["Airport", "Airport", "AIRPORT", "air port"],
+        ["nodrivers", "No_Drivers"],
+    )
+    log = [
+        (t, places[i % 4], words[i % 2] if s == "nodrivers" else s)
+        for i, (t, _, s) in enumerate(REQUESTS)
+    ]
+    history = grid_of(tmp_path, log).history
+    assert (set(history["area"]), history["unserved"].sum()) == ({"Airport"}, 52)
+
+
+def test_a_renamed_status_is_not_counted_as_served(tmp_path):
+    log = [
+        (t, a, "failed" if s == "nodrivers" and t.day > 11 else s)
+        for t, a, s in REQUESTS
+    ]
+    with pytest.raises(
+        InputError, match="'nodrivers' stops on 2017-10-11, just as 'failed'"
+    ):
+        grid_of(tmp_path, log)
+    assert (
+        grid_of(tmp_path, log, unserved=["nodrivers", "failed"])
+        .history["unserved"]
+        .sum()
+        == 52
+    )
+
+
+def test_data_that_is_already_counted(tmp_path):
+    rows = [[t, "a", "1,200", i % 3] for i, (t, _, _) in enumerate(REQUESTS)]
+    header, columns = (
+        ["start_time", "src_area", "n", "lost"],
+        {"requests_column": "n", "unserved_column": "lost"},
+    )
+    history = hourly_grid(
+        read_log(saved(tmp_path, text([header, *rows])), **columns)
+    ).history
+    assert (len(history), {*history["requests"]}, {*history["unserved"]}) == (
+        120,
+        {3600},
+        {3},
+    )
+    for bad in (["5", "6"], ["1.5", "0"], ["many", "0"], ["5", "-1"]):
+        with pytest.raises(InputError, match=r"'b' at 2017-10-10.*whole numbers"):
+            read_log(
+                saved(tmp_path, text([header, *rows, [START, "b", *bad]])), **columns
+            )

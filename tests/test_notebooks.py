@@ -1,12 +1,14 @@
-"""The three notebooks, executed for real."""
+"""What holds for every bundled notebook, executed for real."""
 
+import ast
 import base64
 import csv
+import inspect
 import io
 import itertools
-import json
 import re
-from datetime import datetime, timedelta
+import sys
+from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -14,18 +16,18 @@ import nbformat
 import numpy as np
 import pandas as pd
 import pytest
-from bs4 import BeautifulSoup
-from conftest import CASES, ROOT, casebook, metrics, real, run_cells
-from hypothesis import example, given, settings
-from hypothesis import strategies as st
+from conftest import CASES, LESSONS, ROOT, casebook, metrics, page_of, real
 from test_logs import log_text
 from test_pictures import IMAGES, LABELS, grey
-from test_tables import HEADER, ROWS, saved, text
+from test_scotty import requests
+from test_tables import saved, text
 
+from benchmarks.cells import run, run_cells
+from casebook.cases.digits.datasets import reference_digits
 from casebook.errors import InputError
-from casebook.publish import catalog, plan
 from casebook.publish.teach import write_lesson
 
+NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
 ODD = [
     "<script>alert(1)</script>",
     "$5 (10%) to $6",
@@ -38,15 +40,6 @@ ODD = [
 ]
 
 
-def run(case, folder, **parameters):
-    quick = plan.read_parameter_file(ROOT / "params" / f"{case}-quick.yaml")
-    return run_cells(ROOT / "notebooks" / f"{case}.ipynb", folder, **quick | parameters)
-
-
-def page_of(folder):
-    return BeautifulSoup((folder / "report.html").read_text("utf-8"), "html.parser")
-
-
 def plotted_text(page):
     images = [
         base64.b64decode(image["src"].partition(",")[2]) for image in page.select("img")
@@ -54,74 +47,140 @@ def plotted_text(page):
     return [{*ElementTree.fromstring(svg).itertext()} for svg in images]
 
 
-def requests(days, areas="ab", seed=0, start=datetime(2020, 1, 6), evening=0.7):
-    rng = np.random.default_rng(seed)
-    times = [start + timedelta(hours=hour) for hour in range(24 * days)]
-    return [
-        (
-            t,
-            area,
-            "nodrivers"
-            if rng.random() < (evening if t.hour > 15 else 0.15)
-            else "confirmed",
-        )
-        for t in times
-        for area in areas
-    ]
+def bound_names(source):
+    """The variables that a cell sets, outside its functions and comprehensions."""
+    found, pending = set(), list(ast.parse(source).body)
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.FunctionDef):
+            found.add(node.name)
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            found.add(node.id)
+        elif isinstance(node, ast.For):  # a loop's own variable is never read after it
+            pending += node.body
+        elif not isinstance(node, ast.comprehension | ast.withitem):
+            pending += ast.iter_child_nodes(node)
+    return found
 
 
-@pytest.mark.parametrize("case", CASES)
-def test_sources_are_stored_without_outputs(case):
-    notebook = nbformat.read(ROOT / "notebooks" / f"{case}.ipynb", 4)
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_sources_have_no_outputs_and_give_each_name_one_meaning(path):
+    notebook = nbformat.read(path, 4)
     nbformat.validate(notebook)
     assert not any(
         cell.get("outputs") or cell.get("execution_count") for cell in notebook.cells
     )
-    assert not any("casebook.publish" in cell.source for cell in notebook.cells)
+    code = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
+    settings = Counter(name for source in code for name in bound_names(source))
+    assert [name for name, cells in settings.items() if cells > 1 and name != "_"] == []
+
+
+def test_every_name_that_a_notebook_takes_from_the_library_is_in_the_manual():
+    manual, names = (ROOT / "docs/library.md").read_text("utf-8"), set()
+    for path in NOTEBOOKS:
+        code = "\n".join(
+            c.source for c in nbformat.read(path, 4).cells if c.cell_type != "markdown"
+        )
+        for node in ast.walk(ast.parse(code)):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("casebook"):
+                for alias in node.names:
+                    names.add(alias.name)
+                    is_module = alias.name not in dir(
+                        __import__(node.module, fromlist=["_"])
+                    ) or inspect.ismodule(getattr(sys.modules[node.module], alias.name))
+                    if is_module:
+                        names |= {
+                            *re.findall(
+                                rf"(?<![\w.]){alias.asname or alias.name}\.(\w+)", code
+                            )
+                        }
+    assert len(names) > 50
+    assert (
+        sorted(
+            name
+            for name in names - {"csv"}
+            if not re.search(rf"[`.]{name}[`(.]", manual)
+        )
+        == []
+    )
 
 
 @pytest.mark.parametrize(
     ("case", "expected"),
     [
-        ("scotty", ["6,506", "6,310", "Simulated data"]),
+        ("scotty", ["Simulated data", "McNemar"]),
+        ("scotty-lesson", ["6,506", "6,310", "4,032 hours", "61 dummies"]),
         ("mnist", ["235,146", "7,850"]),
-        ("glass", ["342 rows", "Headlamp"]),
+        ("glass", ["Headlamp"]),
+        ("glass-lesson", ["342 rows"]),
     ],
 )
 def test_reports(published, case, expected):
     folder = published[case]
     page = page_of(folder)
+    for part in page.select("script, style, pre code"):
+        part.extract()
     prose = page.get_text()
     assert (folder / "report.html").stat().st_size < 3_000_000
-    assert all(words in prose for words in expected)
+    assert [words for words in expected if words not in prose] == []
     assert not re.search(
-        r"Warning|oneDNN|0x[0-9a-f]{8}|\bnan\b|ms/step|epoch \d+/", prose
+        r"Warning|oneDNN|0x[0-9a-f]{8}|\bnan\b|ms/step|epoch \d+/|Exercises", prose
     )
     assert str(ROOT) not in prose and f"{Path.home()}/" not in prose
     assert all(len(image["alt"]) > 20 for image in page.select("img"))
-    assert page.select_one("#findings figure") and len(page.select("figure")) > 7
-    found = metrics(folder)
-    assert found["chosen"] in found["models"]
-    assert (
-        found["score"]["accuracy"] > {"scotty": 0.7, "mnist": 0.97, "glass": 0.7}[case]
-    )
+    assert page.select_one("#findings figure") and len(page.select("figure")) >= 5
+    if case in CASES:
+        found = metrics(folder)
+        assert found["chosen"] in found["models"]
+        assert (
+            found["score"]["accuracy"]
+            > {"scotty": 0.7, "mnist": 0.97, "glass": 0.7}[case]
+        )
 
 
-def test_every_simulated_figure_says_so(published):
+@pytest.mark.parametrize("case", ["scotty", "scotty-lesson"])
+def test_every_simulated_figure_and_table_says_so(published, case):
+    page = page_of(published[case])
+    assert all("simulated" in "".join(texts) for texts in plotted_text(page))
     assert all(
-        "simulated" in "".join(texts)
-        for texts in plotted_text(page_of(published["scotty"]))
+        "Simulated" in caption.get_text() for caption in page.select("article caption")
     )
+
+
+def test_each_lesson_makes_its_point_with_the_students_settings(published):
+    scotty, glass = (
+        metrics(published[name]) for name in ("scotty-lesson", "glass-lesson")
+    )
+    assert (
+        scotty["classic"]["leaked_accuracy"]
+        > scotty["classic"]["corrected_accuracy"] + 0.05
+    )
+    bayes = [own["brier"] for own in scotty["experiments"]["naive_bayes"].values()]
+    assert bayes[0] > 1.3 * bayes[2]
+    assert glass["classic"]["leaked_accuracy"] > 0.55
+    for name, gap in {"oversampling": 0.1, "identifier": 0.1, "scaling": -0.2}.items():
+        faulty, mended, *_ = (
+            own["accuracy"] for own in glass["experiments"][name].values()
+        )
+        assert (faulty - mended) / gap > 1
+
+
+@pytest.mark.parametrize("case", ["glass", "scotty"])
+def test_each_cell_can_be_run_again(tmp_path, published, case):
+    run(case, tmp_path, twice=True)
+    assert metrics(tmp_path) == metrics(published[case])
 
 
 @pytest.mark.parametrize("case", CASES)
 def test_lessons_run_check_answers_and_repeat_the_same_metrics(
     tmp_path, published, capsys, case
 ):
-    student, solutions = write_lesson(catalog.case_named(case), tmp_path)
-    variables = run_cells(solutions, tmp_path / "results")
+    student, solutions = write_lesson(case, tmp_path)
+    assert student.name == f"{case}-student.ipynb"
+    variables = run_cells(solutions, tmp_path / "results", twice=True)
     assert capsys.readouterr().out.count("Correct.\n") == 4
-    assert metrics(tmp_path / "results") == metrics(published[case])
+    source = f"{case}-lesson" if f"{case}-lesson" in LESSONS else case
+    assert metrics(tmp_path / "results") == metrics(published[source])
 
     pairs = list(zip(*(nbformat.read(path, 4).cells for path in (student, solutions))))
     assert sum(ours.source != theirs.source for ours, theirs in pairs) == 4
@@ -140,91 +199,59 @@ def test_lessons_run_check_answers_and_repeat_the_same_metrics(
 
     student.write_text("my work")
     with pytest.raises(InputError, match="may hold work"):
-        write_lesson(catalog.case_named(case), tmp_path)
+        write_lesson(case, tmp_path)
 
 
-@pytest.fixture(scope="module")
-def four_weeks(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("weeks")
-    run("scotty", folder, data=saved(folder, log_text(requests(28))), epochs=1)
-    return folder
-
-
-@settings(max_examples=2)
-@given(
-    days=st.integers(1, 9), areas=st.sampled_from(["a", "abc"]), evening=st.floats(0, 1)
-)
-@example(days=8, areas="abc", evening=1.0)
-def test_nothing_after_as_of_changes_the_forecast_or_the_backtest(
-    tmp_path_factory, four_weeks, days, areas, evening
-):
-    folder = tmp_path_factory.mktemp("later")
-    later = requests(days, areas, 1, datetime(2020, 2, 3), evening)
-    previous = str(four_weeks / "forecast.csv")
+def test_the_lesson_on_the_real_scotty_labels(tmp_path):
     run(
-        "scotty",
-        folder,
-        data=saved(folder, log_text(requests(28) + later)),
-        as_of="2020-02-02",
-        epochs=1,
-        previous=previous,
-    )
-    for name in ("forecast.csv", "hourly.csv"):
-        assert (folder / name).read_bytes() == (four_weeks / name).read_bytes()
-    found, expected = metrics(folder), metrics(four_weeks)
-    assert all(
-        found[name] == expected[name]
-        for name in ("chosen", "score", "models", "threshold", "interval")
-    )
-
-    sent = pd.read_csv(previous).set_index(["datetime", "src_area"])["probability"]
-    errors = [
-        (sent[k] - (s == "nodrivers")) ** 2
-        for t, a, s in later
-        if (k := (f"{t:%Y-%m-%dT%H:%M:%SZ}", a)) in sent
-    ]
-    errors += [risk**2 for (_, area), risk in sent.items() if area not in areas][
-        : 24 * days
-    ]
-    assert found["actual"] == found["previous"]
-    assert found["actual"]["brier"] == pytest.approx(np.mean(errors), abs=1e-5)
-
-
-def test_a_log_with_no_pattern_claims_none(tmp_path):
-    variables = run(
-        "scotty",
-        tmp_path,
-        data=saved(tmp_path, log_text(requests(28, "a", evening=0.15))),
-        epochs=1,
-    )
-    assert "no pattern" in variables["headline"]
-    assert variables["forecast"]["probability"].nunique() == 1
-
-
-def test_the_real_scotty_labels(tmp_path):
-    run(
-        "scotty",
+        "scotty-lesson",
         tmp_path,
         data=real("scotty/hourly-coverage.csv"),
-        backtest_weeks=5,
+        as_of="2017-11-25",
         tensorboard=True,
     )
-    template = pd.read_csv(real("scotty/forecast-template.csv"))
-    assert (
-        pd.read_csv(tmp_path / "forecast.csv").iloc[:, :2].equals(template.iloc[:, :2])
-    )
-    assert metrics(tmp_path)["score"]["brier"] <= 0.172
+    classic = metrics(tmp_path)["classic"]
+    assert classic["leaked_accuracy"] > classic["corrected_accuracy"] + 0.05
     assert list(tmp_path.glob("tensorboard/train/events*"))
 
 
-def test_shuffled_labels_are_no_better_than_chance(tmp_path):
-    labels = np.random.default_rng(0).permutation([row[-1] for row in ROWS])
-    data = saved(
-        tmp_path,
-        text([HEADER, *([*row[:-1], label] for row, label in zip(ROWS, labels))]),
+def idx_folder(folder, test_labels):
+    images, labels = (array[:1500] for array in reference_digits())
+    folder.mkdir()
+    parts = {
+        "train-images": images,
+        "train-labels": labels,
+        "t10k-images": IMAGES,
+        "t10k-labels": test_labels,
+    }
+    for name, array in parts.items():
+        header = np.array([0x800 + array.ndim, *array.shape], ">u4").tobytes()
+        (folder / f"{name}-idx{array.ndim}-ubyte").write_bytes(
+            header + array.astype("u1").tobytes()
+        )
+    return str(folder)
+
+
+def test_the_digit_model_and_its_cut_off_owe_nothing_to_the_test_labels(tmp_path):
+    settings = {"conv_epochs": 1, "letter_error": 0.2}
+    first = run(
+        "mnist", tmp_path / "a", data=idx_folder(tmp_path / "1", LABELS), **settings
     )
-    assert "no better than chance" in run("glass", tmp_path, data=data)["headline"]
-    assert metrics(tmp_path)["score"]["accuracy"] < 0.4
+    loser = first["validation"].idxmin()
+    rigged = idx_folder(tmp_path / "2", first["tested"][loser].argmax(1))
+    second = run("mnist", tmp_path / "b", data=rigged, **settings)
+    assert second["board"].at[loser, "accuracy"] == 1
+    assert second["chosen"] == first["chosen"] != loser
+    assert second["cut"] == first["cut"] < 1
+
+    # Where the truth is known, the cut-off keeps its promise nine times in ten.
+    rng, kept = np.random.default_rng(0), []
+    for _ in range(60):
+        sure = rng.uniform(0.5, 1, 1000)
+        is_wrong = rng.random(1000) < 0.3 * (1 - sure)
+        cut = second["safe_cut_off"](np.c_[sure, 1 - sure], is_wrong.astype(int))
+        kept.append(1 - (1 - 0.15 * (1 - min(cut, 1))) ** 5 <= 0.2)
+    assert np.mean(kept) >= 0.9
 
 
 def test_images_that_are_not_digits(tmp_path):
@@ -257,10 +284,7 @@ def test_images_that_are_not_digits(tmp_path):
 
 
 def assert_text_stayed_text(folder, download):
-    page, index = (
-        page_of(folder),
-        BeautifulSoup((folder.parent / "index.html").read_text("utf-8"), "html.parser"),
-    )
+    page, index = page_of(folder), page_of(folder.parent, "index.html")
     assert (len(page.select("script")), len(index.select("script"))) == (1, 0)
     assert "<b>{x}.csv" in index.get_text()
     assert {*ODD} <= {cell.get_text() for cell in page.select("th")}
@@ -295,7 +319,7 @@ def test_five_days_of_oddly_named_areas(tmp_path):
         and "Untested" in page.select_one("#findings").get_text()
     )
     assert (metrics(folder)["chosen"], metrics(folder)["score"]) == (
-        "Shrunk profile",
+        "Usual week",
         {},
     )
 
@@ -338,14 +362,14 @@ def test_an_awkward_table_with_oddly_named_classes(tmp_path):
     page = assert_text_stayed_text(folder, "predictions.csv")
     for part in page.select("pre, code, header"):
         part.extract()
-    assert not re.search("(?i)glass|fragment|CUST-", page.body.get_text())
+    assert not re.search("(?i)fragment|CUST-", page.body.get_text())
     predictions = pd.read_csv(folder / "predictions.csv")
     assert (predictions["prediction"][0], predictions["unlike_any_seen"].tolist()) == (
         "'=1+1",
         [False, True, True],
     )
     np.testing.assert_allclose(predictions.filter(like="p_").sum(axis=1), 1, atol=1e-3)
-    assert json.loads((folder / "metrics.json").read_text())["data"]["features"] == [
+    assert metrics(folder)["data"]["features"] == [
         ODD[1],
         ODD[0],
     ]

@@ -3,13 +3,14 @@ import hashlib
 import shutil
 
 import numpy as np
+import pillow_heif
 import pytest
 from conftest import real
 from PIL import Image, ImageDraw, ImageOps
 from test_tables import saved, text
 
 from casebook import inputs
-from casebook.cases.digits import preparation as digits
+from casebook.cases import digits
 from casebook.cases.digits.datasets import read_idx, read_image_set, read_pixel_table
 from casebook.errors import InputError
 
@@ -68,6 +69,21 @@ PHOTOS = {
     "16 bits": lambda image, path: Image.fromarray(image.astype(np.uint16) * 257).save(
         path
     ),
+    "10 bits": lambda image, path: Image.fromarray(
+        (940 - 800 * ink(image)).astype(np.uint16)
+    ).save(path, "TIFF"),
+    "floats": lambda image, path: Image.fromarray(
+        (0.9 - 0.8 * ink(image)).astype(np.float32)
+    ).save(path, "TIFF"),
+    "HEIC": lambda image, path: pillow_heif.from_pillow(
+        grey(paper() * (1 - 0.7 * ink(image)))
+    ).save(path),
+    "AVIF": lambda image, path: grey(paper() * (1 - 0.7 * ink(image))).save(
+        path, "AVIF", speed=10
+    ),
+    "shadow": lambda image, path: grey(
+        (235 - 200 * ink(image)) * np.where(np.arange(400) < 220, 0.5, 1)
+    ).save(path),
     "black on nothing": on_nothing(0),
     "white on nothing": on_nothing(255),
     "dim": lambda image, path: grey(0.35 * paper() * (1 - 0.7 * ink(image))).save(path),
@@ -91,14 +107,61 @@ def read(published):
     import keras
 
     model = keras.saving.load_model(published["mnist"] / "model.keras")
-    return lambda source: np.argmax(model(digits.new_pictures(str(source)).seen), 1)
+
+    def answers(source):
+        pictures = digits.new_pictures(str(source))
+        return np.where(pictures.blank, -1, np.argmax(model(pictures.seen), 1))
+
+    return answers
 
 
 @pytest.mark.parametrize("photo", PHOTOS)
 def test_photographs_of_known_digits(tmp_path, read, photo):
     for number, image in enumerate(IMAGES[:20]):
         PHOTOS[photo](image, tmp_path / f"{number:02}.png")
-    assert (read(tmp_path) == LABELS[:20]).sum() >= 19
+    answers = read(tmp_path)
+    assert (answers == LABELS[:20]).sum() >= 17
+    assert ((answers != LABELS[:20]) & (answers >= 0)).sum() <= 1
+
+
+def drawn(*corners):
+    sheet = Image.new("L", (400, 300))
+    ImageDraw.Draw(sheet).rectangle(corners, outline=255, width=3)
+    return np.asarray(sheet) / 255
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        drawn(100, 15, 360, 275),
+        drawn(-9, 205, 409, 309),
+        np.roll(ink(IMAGES[30]), -150, 1),
+    ],
+    ids=["a box", "a line", "a second digit"],
+)
+def test_clutter_gives_the_digit_or_no_answer(tmp_path, read, extra):
+    for number, image in enumerate(IMAGES[:20]):
+        grey(235 - 200 * np.maximum(ink(image), extra)).save(
+            tmp_path / f"{number:02}.png"
+        )
+    answers = read(tmp_path)
+    assert ((answers == -1) | (answers == LABELS[:20])).all()
+    assert (answers == -1).all() or extra[150, 80] == 0
+
+
+def test_whatever_is_not_read_is_named_and_costs_the_others_nothing(tmp_path):
+    grey(IMAGES[0]).save(tmp_path / "no suffix", "PNG")
+    grey(IMAGES[0]).save(tmp_path / "photo.jfif")
+    (tmp_path / "cut.png").write_bytes(b"\x89PNG\r\n")
+    (tmp_path / "notes.txt").write_text("words")
+    (tmp_path / "more").mkdir()
+    pictures = digits.new_pictures(str(tmp_path))
+    assert dict(zip(pictures.sources, pictures.blank)) == {
+        "cut.png": True,
+        "no suffix": False,
+        "photo.jfif": False,
+    }
+    assert pictures.unread == ["more/", "notes.txt"]
 
 
 def test_real_pictures(read):

@@ -1,17 +1,22 @@
+import re
+
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from nbconvert.utils.exceptions import ConversionException
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
+from traitlets.config import Config
 
 from casebook import show
 from casebook.publish.render import ReportExporter
 from casebook.show import plots
 
 
-def render(*cells):
+def render(*cells, **config):
     return BeautifulSoup(
-        ReportExporter().from_notebook_node(new_notebook(cells=list(cells)))[0],
+        ReportExporter(config=Config(config)).from_notebook_node(
+            new_notebook(cells=list(cells))
+        )[0],
         "html.parser",
     )
 
@@ -84,3 +89,75 @@ def test_values_stay_text_and_a_long_table_says_what_it_left_out(cell):
 def test_a_cell_that_never_ran_is_no_report():
     with pytest.raises(ConversionException, match="never executed"):
         render(new_code_cell("1", metadata={"papermill": {"status": "completed"}}))
+
+
+def test_nbconverts_ways_to_hide_things_work():
+    def made(source, printed, *tags):
+        output = new_output("stream", name="stdout", text=printed)
+        return new_code_cell(
+            source, outputs=[output], execution_count=1, metadata={"tags": list(tags)}
+        )
+
+    cells = [
+        made("code1", "out1", "cell"),
+        made("code2", "out2", "input"),
+        made("code3", "out3", "output"),
+    ]
+
+    def shown(**config):
+        return re.findall(
+            r"(?:code|out)\d", render(*cells, **config).article.get_text(" ")
+        )
+
+    tags = {
+        "remove_cell_tags": {"cell"},
+        "remove_input_tags": {"input"},
+        "remove_all_outputs_tags": {"output"},
+    }
+    assert shown(TagRemovePreprocessor=tags) == ["out2", "code3"]
+    assert shown(TemplateExporter={"exclude_input": True}) == ["out1", "out2", "out3"]
+
+
+def test_the_answer_and_then_its_evidence_follow_the_findings():
+    tagged = [
+        ("# Title", []),
+        ("## Data", []),
+        ("## Good?", ["evidence"]),
+        ("### Part", []),
+        ("## Answer", ["answer"]),
+        ("## Limits", []),
+    ]
+    page = render(
+        *(new_markdown_cell(text, metadata={"tags": tags}) for text, tags in tagged)
+    )
+    assert [h.get_text() for h in page.select("h1, h2, h3")] == [
+        "Title",
+        "Answer",
+        "Good?",
+        "Part",
+        "Data",
+        "Limits",
+    ]
+
+
+def test_numbers_at_their_edges(cell):
+    show.say(
+        "{a:.0%}, {b:.0%}, {c:.0%}, {d:.1%}, {e}",
+        a=0.001,
+        b=0.998,
+        c=0.0,
+        d=float("nan"),
+        e=show.count(1.2, "second"),
+    )
+    show.table(
+        pd.DataFrame({"density": [0.9967, 0.9912, 1.0012], "count": [1.0, 2000, 3]}),
+        "Wines.",
+    )
+    page = render(cell())
+    assert page.select_one(".said").get_text() == "under 1%, over 99%, 0%, –, 1 second"
+    assert [td.get_text() for td in page.select("tbody td")][:4] == [
+        "0.9967",
+        "1",
+        "0.9912",
+        "2,000",
+    ]

@@ -1,19 +1,19 @@
-from datetime import date
-
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
 
-from casebook.cases.digits import preparation as digits
-from casebook.cases.scotty import backtest, outlook
-from casebook.cases.scotty import features as rates
-from casebook.learn import estimators as classifiers
-from casebook.learn import scores as statistics
-from casebook.learn import selection as validation
+from casebook.cases.scotty import backtest, counts, features, outlook, special
+from casebook.learn import scores
+from casebook.learn.caret import caret_statistics
+from casebook.learn.folds import forward_folds, periods
+from casebook.learn.importance import permutation_importance
+from casebook.learn.panel import Panel, pool, pool_weights
 
 # As R's caret prints them, in the order of `caret_statistics`.
 CARET = [
@@ -25,149 +25,171 @@ CARET = [
 
 @pytest.mark.parametrize(("table", "printed"), CARET)
 def test_caret_to_every_printed_digit(table, printed):
-    for value, text in zip(
-        statistics.caret_statistics(table), printed.split(), strict=True
-    ):
+    for value, text in zip(caret_statistics(table), printed.split(), strict=True):
         assert value < 2e-16 if text[0] == "<" else float(f"{value:.4g}") == float(text)
 
 
-@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), max_size=60))
-def test_class_scores_agree_with_scikit_learn(pairs):
-    truth, guess = np.array([*pairs, (0, 0), (1, 1), (2, 3), (3, 0)]).T
-    found = validation.scores(np.eye(4)[guess][None], truth)
-    assert found == pytest.approx(
+@given(st.integers(0, 999), st.integers(2, 4))
+def test_weighted_scores_agree_with_scikit_learn(seed, classes):
+    rng = np.random.default_rng(seed)
+    chances, truth = rng.dirichlet(np.ones(classes) * 3, 60), np.arange(60) % classes
+    guess, weight = chances.argmax(1), {"sample_weight": rng.integers(1, 4, 60)}
+    ranked = chances[:, 1] if classes == 2 else chances
+    assert scores.Scorer(chances, truth)(weight["sample_weight"]) == pytest.approx(
         {
-            "accuracy": metrics.accuracy_score(truth, guess),
-            "macro_f1": metrics.f1_score(truth, guess, average="macro"),
-            "kappa": metrics.cohen_kappa_score(truth, guess),
-        }
+            "accuracy": metrics.accuracy_score(truth, guess, **weight),
+            "macro_f1": metrics.f1_score(truth, guess, average="macro", **weight),
+            "kappa": metrics.cohen_kappa_score(truth, guess, **weight),
+            "log_loss": metrics.log_loss(truth, chances, **weight),
+            "auc": metrics.roc_auc_score(
+                truth, ranked, multi_class="ovr", average="weighted", **weight
+            ),
+        },
+        abs=2e-3,
     )
 
 
-def test_the_best_of_many_guessers_is_not_flattered():
+@pytest.mark.parametrize(
+    ("truth", "units", "size"),
+    [(0.97, 40, 1), (0.7, 200, 1), (0.9, 30, 6), (0.99, 12, 20)],
+)
+def test_the_interval_of_a_share_covers_even_near_100_per_cent(truth, units, size):
+    rng, unit = np.random.default_rng(0), np.repeat(np.arange(units), size)
+    found = []
+    for _ in range(300):
+        own = rng.beta(2 * truth, 2 * (1 - truth), units)  # a unit's rows err together
+        found.append(
+            scores.share_interval(rng.random(len(unit)) < own[unit], unit, len(unit))
+        )
+    low, high = np.transpose(found)
+    assert ((low <= truth) & (truth <= high)).mean() >= 0.94
+    assert np.median(high - low) < 0.45
+
+
+def test_the_pool_undoes_timidity_and_ignores_noise():
     rng = np.random.default_rng(0)
-    labels = rng.integers(2, size=200)
-    selection = validation.select(
-        {str(i): rng.random((1, 200, 2)) for i in range(30)}, labels, 0
+    chances = rng.dirichlet(np.ones(3), 4000)
+    labels, timid = rng.multinomial(1, chances).argmax(1), chances**0.5
+    members = [
+        np.full((4000, 3), 1 / 3),
+        timid / timid.sum(1, keepdims=True),
+        rng.permutation(chances),
+    ]
+    each = np.stack(members, 1)[None]
+    weights = pool_weights(each, labels, pull=2)
+    assert weights == pytest.approx([2, 0], abs=0.12)
+    np.testing.assert_allclose(pool(each, np.array([2, 0]))[0], chances)
+
+
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 30), st.integers(0, 12)), min_size=40, max_size=90
     )
-    assert selection.board["accuracy"].max() > 0.55
-    assert selection.score["accuracy"] == pytest.approx(0.5, abs=0.035)
-    assert selection.rivals and not selection.beats_chance
+)
+def test_forward_folds_see_only_the_past_of_other_units(pairs):
+    times, units = map(np.array, zip(*pairs, (-1, 20), (31, 21)))
+    folds = forward_folds(periods(pd.Series(times), 5, 1 / 3), units, 5)
+    for train, test in folds:
+        assert times[train].max() < times[test].min()
+        assert not {*units[train]} & {*units[test]}
+    tested = np.concatenate([test for _, test in folds])
+    assert len(tested) == len({*tested}) and times.argmax() in tested
 
 
-def test_plausible_sets_reach_their_coverage():
-    rng = np.random.default_rng(0)
-    chances = rng.dirichlet(np.ones(5), 2000)
-    labels = rng.multinomial(1, chances).argmax(1)
-    timid = validation.sharpened(chances, 0.5)[None]
-    covered, _ = validation.measured_coverage(
-        timid, labels, validation.repeated_folds(labels, 5, 1, 0), 0.9
-    )
-    assert covered == pytest.approx(0.9, abs=0.01)
-    assert validation.Calibration.fit(timid, labels, 0.9).power == pytest.approx(
-        2, abs=0.25
-    )
-
-
-def test_importance_and_strangeness():
+def test_importance():
     x = pd.DataFrame(
         np.random.default_rng(0).normal(size=(300, 2)), columns=["signal", "noise"]
     )
     labels = (x["signal"] > 0).to_numpy(int)
-    (split,) = validation.repeated_folds(labels, 3, 1, 0)
-    importance = validation.permutation_importance(
-        LogisticRegression(), x, labels, split, 0
+    panel = Panel(StandardScaler(), {"line": LogisticRegression()}, 2).fit(
+        x[:200], labels[:200]
     )
-    assert importance.to_dict() == pytest.approx({"signal": 0.5, "noise": 0}, abs=0.05)
-    new = pd.DataFrame({"signal": [0, 9, 0], "noise": 0, "kind": ["a", "a", "b"]})
-    assert classifiers.unlike_any_seen(x.assign(kind="a"), new).tolist() == [
-        False,
-        True,
-        True,
-    ]
-
-
-@given(st.lists(st.tuples(st.booleans(), st.integers(0, 10))), st.floats(0.05, 1))
-def test_the_threshold_is_the_highest_that_reaches_the_recall(pairs, target):
-    short, risk = map(np.array, zip(*pairs, (True, 5)))
-    cut = backtest.threshold_for_recall(short, risk, target)
-    assert (risk[short] >= cut).mean() >= target - 1e-9
-    assert (risk[short] > cut).mean() < target
-
-
-def test_intervals_resample_days_not_hours():
-    days = np.repeat(np.arange(20), 100)
-    frame = pd.DataFrame(
-        {"day": days, "short": days % 2 == 0, "flagged": True, "probability": 0.8}
-    )
-    expected = {
-        "accuracy": 0.5,
-        "recall": 1,
-        "precision": 0.5,
-        "specificity": 0,
-        "brier": 0.34,
-    }
-    assert backtest.scores(frame) == pytest.approx(expected)
-    assert backtest.intervals(frame, 0)["accuracy"] == pytest.approx(
-        (0.3, 0.7), abs=0.051
-    )
+    worth = permutation_importance([(panel, np.arange(200, 300))], [1], x, labels, 0)
+    assert worth["signal"] > 1 and abs(worth["noise"]) < 0.02
 
 
 def test_calibration_moves_towards_the_record_as_it_grows():
-    def calibrated(days):
-        frame = pd.DataFrame(
-            {
-                "day": np.repeat(range(days), 10),
-                "short": [True, False] * 5 * days,
-                "m": 0.9,
-            }
-        )
-        return backtest.calibration(frame, "m")([0.9])[0]
-
-    assert [calibrated(0), calibrated(28), calibrated(2772)] == pytest.approx(
-        [0.9, 0.7, 0.504], abs=0.002
-    )
-
-
-def test_backtest_weeks_need_a_week_before_them():
-    history = pd.DataFrame({"day": pd.date_range("2020-01-01", "2020-01-25")})
-    starts = backtest.week_starts(history, date(2020, 1, 25), 5)
-    assert [start.day for start in starts] == [12, 19]
-    assert backtest.days_before(history, starts[0], 3)["day"].dt.day.tolist() == [
-        9,
-        10,
-        11,
+    risk, short = pd.Series(0.9, range(1000)), pd.Series([True, False] * 500)
+    found = [
+        backtest.calibration(risk, short, days)([0.9])[0] for days in (0, 28, 2772)
     ]
+    assert found == pytest.approx([0.9, 0.7, 0.504], abs=0.002)
+
+
+def hours_of(days, areas="a"):
+    times = pd.date_range("2024-01-01", periods=24 * days, freq="h")
+    frame = pd.DataFrame(
+        {"day": times.normalize(), "weekday": times.day_of_week, "hour": times.hour}
+    )
+    return pd.concat([frame.assign(area=a) for a in areas], ignore_index=True).astype(
+        {"area": "category"}
+    )
 
 
 def test_a_shrunk_rate_by_hand():
-    cells = pd.DataFrame(
-        {"area": ["a", "a"], "short": [True, False], "weight": [3.0, 1.0]}
-    )
-    found = rates.shrunk(
-        cells, pd.DataFrame({"area": ["a", "b"]}), ["area"], 0.5, strength=4
+    hours = hours_of(1, "ab")
+    found = features.shrunk(
+        hours[:2], hours.iloc[[0, -1]], ["area"], [3, 0], [3, 1], 0.5, strength=4
     )
     assert found.tolist() == [(3 + 2) / (4 + 4), 0.5]
 
 
-def test_a_stretch_is_named_by_its_day_hours_and_area():
-    risk = np.where((np.arange(24) >= 15) & (np.arange(24) < 20), 0.9, 0.1)
-    day = {"area": "sxk3", "day": pd.Timestamp("2017-12-08"), "hour": range(24)}
-    found = outlook.riskiest_stretches(
-        pd.DataFrame(day | {"probability": risk, "flagged": risk > 0.5})
-    )
-    assert list(found.index) == ["Friday 15:00–20:00, sxk3"]
+def test_an_hours_lags_come_from_earlier_weeks_only():
+    hours = hours_of(35).assign(week=lambda frame: frame.index // 168)
+    lags = features.weekly_lags(hours[:504], hours, "week")
+    assert lags["last"][::168].fillna(-1).tolist() == [-1, 0, 1, 2, 2]
+    assert lags["mean_of_4"].iloc[-1] == 1
 
 
-def test_postal_figures_by_hand():
-    confidence, right = (
-        np.array([0.9, 0.8, 0.7, 0.6]),
-        np.array([True, True, False, True]),
+def test_a_stretch_is_named_and_explained():
+    history = hours_of(28).assign(requests=10, unserved=1)
+    forecast = hours_of(7).assign(probability=0.5, expected=0.1)
+    forecast.loc[
+        (forecast["weekday"] == 4) & forecast["hour"].between(15, 19), "expected"
+    ] = 9
+    (found,) = outlook.stretches(forecast, history, "expected").itertuples()
+    assert (found.Index, found.total, found.usual_requests, found.usual_share) == (
+        "Friday 15:00–20:00, a",
+        45,
+        50,
+        0.1,
     )
-    curve = digits.sorting_curve(confidence, right, np.array([0.6, 0.8, 1.01]))
-    np.testing.assert_allclose(
-        curve[["sorted", "wrong"]], [[1, 1 - 0.75**5], [0.5**5, 0], [0, 0]]
+
+
+@pytest.mark.parametrize("mean", [0.7, 4, 40])
+def test_ranges_hold_about_80_per_cent_of_whole_counts(mean):
+    rng = np.random.default_rng(0)
+    means = pd.Series(rng.uniform(0.7, 1.3, 4000) * mean)
+    earlier, later = (
+        pd.Series(rng.poisson(means * rng.gamma(3, 1 / 3, 4000))) for _ in "ab"
     )
-    assert curve["wrong_at_most"][0.8] == pytest.approx(
-        1 - 0.1 ** (5 / 2)
-    )  # two right, none wrong
+    low, high = counts.ranges(means, means, earlier, 0.8)
+    assert 0.78 <= later.between(low, high).mean() <= 0.9
+    assert counts.chance_of_at_least(2, mean, 1e-6) == pytest.approx(
+        stats.poisson.sf(1, mean), abs=1e-4
+    )
+
+
+def test_holidays_with_their_bridge_days():
+    days = special.special_days(
+        pd.Timestamp("2013-11-20"), pd.Timestamp("2013-12-01"), "us", None
+    )
+    assert days["name"].to_dict() == {
+        pd.Timestamp("2013-11-28"): "Thanksgiving Day",
+        pd.Timestamp("2013-11-29"): "The day after Thanksgiving Day",
+    }
+
+
+def test_only_a_clear_effect_of_special_days_is_used():
+    rng, past = np.random.default_rng(0), hours_of(70)
+    names = {10: "Match", 25: "Match", 40: "Fair", 73: "Match", 74: "Fair", 75: "New"}
+    days = pd.DataFrame(
+        {"name": names.values(), "kind": "event"},
+        pd.Timestamp("2024-01-01") + pd.to_timedelta(list(names), "D"),
+    )
+    requests = rng.poisson(np.where(past["day"].isin(days.index[:2]), 60, 20))
+    found = special.effects(
+        past.assign(requests=requests, unserved=rng.binomial(requests, 0.1)), days
+    )
+    assert found["demand"][-3:].fillna(0).tolist() == pytest.approx([3, 0, 0], abs=0.2)
+    assert found["share"].isna().all()

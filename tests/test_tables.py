@@ -14,9 +14,10 @@ from hypothesis import strategies as st
 
 from casebook import inputs
 from casebook.cases.glass import chemistry as glass
-from casebook.cases.glass.samples import read_new_samples, read_samples, repeated_rows
+from casebook.cases.glass.samples import read_samples
+from casebook.cases.glass.schema import read_new_samples
 from casebook.errors import InputError
-from casebook.read.numbers import with_numbers
+from casebook.read.numbers import read_numbers
 from casebook.read.table import open_table
 
 HEADER = ["Id", *glass.MEASURES, "Type"]
@@ -90,15 +91,13 @@ VARIANTS = {
 
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_saved_variants(tmp_path, variant):
-    samples = read_samples(
-        saved(tmp_path, VARIANTS[variant]), name_columns=glass.name_columns
-    )
+    samples = read_samples(saved(tmp_path, VARIANTS[variant]))
     np.testing.assert_array_equal(samples.features, VALUES)
     assert list(samples.labels) == [row[-1] for row in ROWS]
     assert [name.upper() for name in samples.features] == [
         name.upper() for name in glass.MEASURES
     ]
-    assert glass.class_names(samples)["7"] == "Headlamp"
+    assert samples.names["7"] == "Headlamp"
 
 
 @pytest.mark.parametrize(
@@ -113,7 +112,7 @@ def test_saved_variants(tmp_path, variant):
     ],
 )
 def test_real_glass_files(name):
-    samples = read_samples(real(f"glass/{name}"), name_columns=glass.name_columns)
+    samples = read_samples(real(f"glass/{name}"))
     assert list(samples.features) == glass.MEASURES
     assert sorted(samples.features.to_numpy().tolist()) == sorted(VALUES.tolist())
     assert sorted(samples.labels.value_counts()) == [9, 13, 17, 29, 70, 76]
@@ -121,7 +120,7 @@ def test_real_glass_files(name):
 
 def test_renumbered_glass_types_keep_their_names(tmp_path):
     rows = [[*row[:-1], "123567".index(row[-1]) + 1] for row in ROWS]
-    names = glass.class_names(read_samples(saved(tmp_path, text([HEADER, *rows]))))
+    names = read_samples(saved(tmp_path, text([HEADER, *rows]))).names
     assert (names["4"], names["6"]) == ("Container", "Headlamp")
 
 
@@ -187,20 +186,30 @@ def test_bad_tables_are_refused_with_the_cause(tmp_path, content, message):
         (["1,234", "0,5"], [1.234, 0.5]),
         (["1,234", "10.5"], [1234, 10.5]),
         (["1.234", "2.345,6"], [1234, 2345.6]),
-        (["1.234", "2"], [1.234, 2]),
+        (["1.234", "2.5"], [1.234, 2.5]),
+        (["0.4 mg", "12mg", "7 MG"], [0.4, 12, 7]),
+        (["<0.1", "ND", "2.5", "> 100"], [0.1, np.nan, 2.5, 100]),
         (["1 234,5", "−2", "1E3", "?"], [1234.5, -2, 1000, np.nan]),
         (["$1,200.50", "($3.00)"], [1200.5, -3]),
     ],
 )
 def test_numbers(cells, numbers):
     np.testing.assert_array_equal(
-        with_numbers(pd.DataFrame({"x": cells}), "f")["x"], numbers
+        read_numbers(pd.DataFrame({"x": cells}), "f")["x"], numbers
     )
 
 
-def test_an_undecidable_comma_is_not_guessed():
-    with pytest.raises(InputError, match="decimal or thousands"):
-        with_numbers(pd.DataFrame({"x": ["1,234", "2"]}), "f")
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["1,234", "2"], "decimal or thousands"),
+        (["37.976", "689"], "decimal or thousands"),
+        (["1.5 g", "20 mg"], "mixes the units 'g', 'mg'"),
+    ],
+)
+def test_an_undecidable_number_is_not_guessed(cells, message):
+    with pytest.raises(InputError, match=message):
+        read_numbers(pd.DataFrame({"x": cells}), "f")
 
 
 @given(
@@ -235,19 +244,25 @@ def test_words_only_with_gaps_and_no_header(tmp_path):
     )
     assert set(samples.features["column 2"].dropna()) == {"0", "1", "2", "3+"}
     assert "no class: 10" in " ".join(samples.notes)
-    assert not repeated_rows(samples.features, samples.labels).any()
+    assert not samples.copied
+
+
+def new_features(path, known):
+    return read_new_samples(
+        path, known.schema, known.features, list(known.names)
+    ).features
 
 
 def test_new_samples_are_matched_by_name(tmp_path):
     known = read_samples(saved(tmp_path, CLEAN))
     backwards = text(row[::-1] for row in [[name.lower() for name in HEADER], ROWS[0]])
     np.testing.assert_array_equal(
-        read_new_samples(saved(tmp_path, backwards, "new.csv"), known), VALUES[:1]
+        new_features(saved(tmp_path, backwards, "new.csv"), known), VALUES[:1]
     )
     bare = saved(tmp_path, text([ROWS[0][1:-1]]), "bare.csv")
-    np.testing.assert_array_equal(read_new_samples(bare, known), VALUES[:1])
+    np.testing.assert_array_equal(new_features(bare, known), VALUES[:1])
     with pytest.raises(InputError, match="lacks 'Fe'"):
-        read_new_samples(
+        new_features(
             saved(tmp_path, text([HEADER[:-2], ROWS[0][:-2]]), "new.csv"), known
         )
 
@@ -278,13 +293,12 @@ def test_codes_money_and_respelled_categories(tmp_path):
     known = read_samples(saved(tmp_path, text([header, *rows])))
     assert known.labels.name == "Survived"
     assert known.features.iloc[1].to_dict() == {
-        "Ticket": "0",
         "NO": 1,
         "Pay": 131_405,
         "Port": "Hull",
     }
     new = saved(tmp_path, text([header, [*rows[0][:-1], " HULL"]]), "new.csv")
-    assert read_new_samples(new, known)["Port"].tolist() == ["Hull"]
+    assert new_features(new, known)["Port"].tolist() == ["Hull"]
 
 
 def test_a_class_in_front_and_uneven_tabs(tmp_path):
@@ -296,4 +310,139 @@ def test_a_class_in_front_and_uneven_tabs(tmp_path):
     assert (set(samples.labels), samples.features.iloc[9].tolist()) == (
         {"L", "R"},
         [4, 1, 0],
+    )
+
+
+def samples_of(tmp_path, rows=120, **columns):
+    """A table of these columns, a noisy measure and a class, read with any `options`."""
+    options, rng = columns.pop("options", {}), np.random.default_rng(0)
+    noise = {
+        "noise": rng.normal(size=rows).round(4),
+        "class": rng.choice(["a", "b"], rows),
+    }
+    frame = pd.DataFrame(
+        {name: columns.get(name, noise.get(name)) for name in columns | noise}
+    )
+    return read_samples(saved(tmp_path, frame.to_csv(index=False)), **options)
+
+
+SHUFFLED = np.random.default_rng(1).permutation(120)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "kind"),
+    [
+        ("score", SHUFFLED, "number"),
+        ("dose", [f"{n / 7:.3f} mg" for n in SHUFFLED], "number"),
+        ("lead", [f"<0.{n % 5 + 1}" if n < 20 else n / 10 for n in SHUFFLED], "number"),
+        (
+            "booked",
+            pd.Timestamp("2023-01-01") + pd.to_timedelta(SHUFFLED * 50, "h"),
+            "date",
+        ),
+        ("guarantor", [["none", "bank", "NA"][n % 3] for n in SHUFFLED], "category"),
+        ("store_id", SHUFFLED % 4, "number"),
+        ("message", [f"see you at gate {n}" for n in SHUFFLED], "text"),
+        ("__index_level_0__", SHUFFLED, None),
+        ("PatientID", SHUFFLED // 5, None),
+        ("Name", [f"Jo van Person {n}" for n in SHUFFLED], None),
+        ("ref", [f"R-{n // 2}" for n in SHUFFLED], None),
+        ("line", range(120), None),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_column_is_set_aside_for_what_it_is(tmp_path, name, values, kind):
+    samples = samples_of(tmp_path, **{name: values})
+    assert samples.schema.kinds.get(name) == kind
+    assert (name in " ".join(samples.notes)) == (kind is None or name == "lead")
+    assert (
+        samples_of(tmp_path, **{name: values}, options={"keep": [name]})
+        .features[name]
+        .notna()
+        .all()
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "groups"),
+    [
+        ("patient", SHUFFLED // 4, SHUFFLED // 4),
+        ("speaker", [f"S{n % 6}" for n in SHUFFLED], SHUFFLED % 6),
+        ("name", [f"phon_R01_S{n // 6:02}_{n % 6}" for n in SHUFFLED], SHUFFLED // 6),
+        (
+            "who",
+            [f"Person{chr(65 + n // 10)}" for n in range(120)],
+            np.arange(120) // 10,
+        ),
+        ("city", [f"City{chr(65 + n // 10)}" for n in SHUFFLED], np.arange(120)),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_rows_of_one_person_are_one_unit(tmp_path, name, values, groups):
+    units = samples_of(tmp_path, **{name: values}).units
+    np.testing.assert_array_equal(units[:, None] == units, groups[:, None] == groups)
+    assert (
+        samples_of(tmp_path, **{name: values}, options={"group": "none"}).units.max()
+        == 119
+    )
+    named = samples_of(tmp_path, **{name: values}, options={"group": name})
+    assert named.group == name and name not in named.features
+
+
+def test_the_date_to_validate_by(tmp_path):
+    days = pd.date_range("2023-01-01", periods=120)
+    columns = {
+        "date_of_birth": days[SHUFFLED],
+        "seen": days.strftime("%d/%m/%Y"),
+        "year": SHUFFLED % 9,
+    }
+    for setting, expected in {"auto": "seen", "none": None, "year": "year"}.items():
+        assert (
+            samples_of(tmp_path, **columns, options={"time_column": setting}).clock
+            == expected
+        )
+
+
+def test_no_row_is_dropped_and_only_copies_are_tied(tmp_path):
+    rng = np.random.default_rng(2)
+    rows = np.r_[np.arange(80), np.repeat([80, 81, 82, 83], 10)]
+    measures = {name: rng.normal(size=84)[rows] for name in ("u", "noise")}
+    oversampled = samples_of(
+        tmp_path, **measures, **{"class": np.where(rows < 80, "a", "b")}
+    )
+    assert (len(oversampled.labels), oversampled.copied, oversampled.units.max()) == (
+        120,
+        36,
+        83,
+    )
+    symptoms = {name: rng.random(120) < 0.2 for name in ("u", "v", "w", "noise")}
+    assert samples_of(tmp_path, **symptoms).copied <= 2
+    common = {
+        name: np.where(np.arange(120) < 40, 0, rng.normal(size=120))
+        for name in ("u", "v", "noise")
+    }
+    assert (
+        samples_of(
+            tmp_path, **common, **{"class": np.where(np.arange(120) < 90, "a", "b")}
+        ).copied
+        == 0
+    )
+
+
+def test_a_feature_named_like_a_type_is_not_the_class(tmp_path):
+    rows = [[n / 7, "ab"[n % 2], n % 3 // 2] for n in range(30)]
+    path = saved(tmp_path, text([["pressure", "pain_type", "illness_status"], *rows]))
+    assert read_samples(path).labels.name == "illness_status"
+
+
+def test_arff_comments_and_nominal_numbers(tmp_path):
+    head = "@relation r\n@attribute a numeric\n@attribute b {1,2,3}\n@attribute c {yes,'5% no'}\n@data\n"
+    rows = [
+        f"{n}.5,{n % 3 + 1}," + ("yes % checked" if n % 2 else "'5% no'")
+        for n in range(30)
+    ]
+    samples = read_samples(saved(tmp_path, head + "\n".join(rows)))
+    assert (list(samples.names), samples.schema.kinds["b"]) == (
+        ["5% no", "yes"],
+        "category",
     )

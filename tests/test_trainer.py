@@ -127,4 +127,4 @@ def test_the_tuner_picks_from_its_space():
     tuned = search.TunedNetwork(
         NetworkClassifier(with_rate, epochs=10), {"rate": [0.0, 0.05]}
     )
-    assert tuned.fit(X, (X[:, 1] > 0).astype(int)).best_.settings == (0.05,)
+    assert tuned.fit(X, (X[:, 1] > 0).astype(int)).best_estimator_.settings == (0.05,)

@@ -92,7 +92,7 @@ def run(
     pdf: bool,
     force: bool,
 ) -> None:
-    """Execute notebooks and render their reports. With no case named, all of them."""
+    """Execute notebooks and render their reports. With no case named, all that need no input."""
     from casebook.publish.plan import plan
 
     planned = plan(targets, files, pairs, each)
@@ -112,13 +112,10 @@ def list_cases(case: str | None) -> None:
     for each in [catalog.case_named(case)] if case else catalog.cases().values():
         click.echo(f"{click.style(each.name, bold=True)}  {each.title}")
         for p in each.declared.values():
-            click.echo(f"  {p.name}: {p.type_name} = {as_text(p.default) or '(empty)'}")
+            default = "(required)" if p.is_required else as_text(p.default) or "(empty)"
+            click.echo(f"  {p.name}: {p.type_name} = {default}")
             click.secho(f"      {p.help}", dim=True)
-        variants = [
-            name
-            for name in catalog.parameter_files()
-            if name.startswith(f"{each.name}-")
-        ]
+        variants = catalog.variants_of(each)
         click.echo(f"  Variants: {', '.join(variants) or 'none'}\n")
 
 
@@ -129,10 +126,9 @@ def list_cases(case: str | None) -> None:
 )
 def teach(case: str, out: Path) -> None:
     """Write a case's student and solution notebooks, with quick settings."""
-    from casebook.publish import catalog
     from casebook.publish.teach import write_lesson
 
-    for path in write_lesson(catalog.case_named(case), out):
+    for path in write_lesson(case, out):
         click.echo(path)
 
 

@@ -5,6 +5,7 @@ import glob
 import hashlib
 import os
 from pathlib import Path
+from typing import Any
 
 from casebook.errors import InputError, check_limit
 
@@ -17,23 +18,39 @@ CREDITS = {
     "mnist": "MNIST, by Yann LeCun, Corinna Cortes and Christopher Burges (CC BY-SA 3.0)",
 }
 MAX_FILES = 50_000
+LOCK_FILE = "~$"  # Excel keeps one beside each file that is open
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 ENCODINGS += ["cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"]
 ENCODINGS += ["cp932", "gb18030", "cp949"]
 
 
-def locate(source: str | Path) -> list[Path]:
+def matches(source: str | Path) -> list[Path]:
     """The paths that a file name, folder name, glob or bundled data set's name stands for."""
     path = Path(os.path.expanduser(source))
     if os.path.exists(path):
         return [path]
     if str(source) in BUNDLED:
         return [DATASETS / BUNDLED[str(source)]]
-    matches = [Path(match) for match in sorted(glob.glob(str(path), recursive=True))]
-    if not matches:
+    found = map(Path, sorted(glob.glob(str(path), recursive=True)))
+    return [match for match in found if not match.name.startswith(LOCK_FILE)]
+
+
+def locate(source: str | Path) -> list[Path]:
+    """Like `matches`, where there must be some."""
+    if not (found := matches(source)):
         raise InputError(f"No such file: {shown(source)}")
-    check_limit(len(matches), MAX_FILES, "files")
-    return matches
+    check_limit(len(found), MAX_FILES, "files")
+    return found
+
+
+def one_folder(source: str) -> Path:
+    """A run's folder, named by its path, by a glob, or by a file in it."""
+    folders = {path if path.is_dir() else path.parent for path in locate(source)}
+    if len(folders) > 1:
+        raise InputError(
+            f"{shown(source)} matches {len(folders)} folders, and one is needed."
+        )
+    return folders.pop()
 
 
 def origin(source: str) -> str:
@@ -45,10 +62,10 @@ def origin(source: str) -> str:
 
 
 def files_of(source: str | Path) -> list[Path]:
-    """Like `locate`, with each folder replaced by the visible files directly in it."""
+    """Like `matches`, with each folder replaced by the visible files directly in it."""
     found = [
         file
-        for path in locate(source)
+        for path in matches(source)
         for file in (sorted(path.glob("[!.]*")) if path.is_dir() else [path])
         if file.is_file()
     ]
@@ -64,12 +81,12 @@ def checksum(path: Path) -> str:
 def fingerprint(source: str) -> str:
     """A file's SHA-256; for several files, that of their names and checksums."""
     try:
-        sums = [(file.name, checksum(file)) for file in files_of(source)]
+        sums = sorted({(file.name, checksum(file)) for file in files_of(source)})
     except OSError as error:
         raise InputError(
             f"Cannot read {shown(error.filename)}: {error.strerror}."
         ) from None
-    if len(sums) == 1 and locate(source)[0].is_file():
+    if len(sums) == 1 and matches(source)[0].is_file():
         return sums[0][1]
     return hashlib.sha256(repr(sums).encode()).hexdigest()
 
@@ -82,6 +99,15 @@ def shown(path: str | Path) -> str:
     if whole.is_relative_to(here) and (here.is_relative_to(home) or not is_personal):
         return str(whole.relative_to(here))
     return str("~" / whole.relative_to(home) if is_personal else given)
+
+
+def public(value: Any) -> Any:
+    """A parameter's value for a page, which shows no absolute path: only its last part."""
+    if isinstance(value, list):
+        return [public(item) for item in value]
+    if isinstance(value, str) and os.path.isabs(value):
+        return Path(value).name or value
+    return value
 
 
 def encoding_of(sample: bytes, name: str) -> str:

@@ -5,11 +5,12 @@ epochs: Count = 15  # Passes over the training rows
 
 import ast
 import csv
+import glob
 import re
 import zoneinfo
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
@@ -20,6 +21,7 @@ from pydantic import (
     Field,
     TypeAdapter,
     ValidationError,
+    ValidationInfo,
 )
 
 from casebook import inputs
@@ -37,6 +39,11 @@ def _not_a_folder(source: str) -> str:
     return source
 
 
+def _file_or_any_glob(source: str) -> str:
+    is_glob = glob.has_magic(source) and not inputs.matches(source)
+    return inputs.shown(source) if is_glob else _not_a_folder(_existing(source))
+
+
 def _known_zone(name: str) -> str:
     zones = {zone.lower(): zone for zone in zoneinfo.available_timezones()}
     if name.strip().lower() not in zones:
@@ -44,13 +51,16 @@ def _known_zone(name: str) -> str:
     return zones[name.strip().lower()]
 
 
-def _iso_day(value: object) -> object:
+def _iso_day(value: object, given: ValidationInfo) -> object:
     if isinstance(value, date):
         return value
+    if str(value).strip().lower() == "yesterday":
+        zone = zoneinfo.ZoneInfo((given.context or {}).get("timezone", "UTC"))
+        return datetime.now(zone).date() - timedelta(1)
     if not (
         found := re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", str(value).strip())
     ):
-        raise InputError("write a date as YYYY-MM-DD.")
+        raise InputError("write a date as YYYY-MM-DD, or yesterday.")
     try:
         return date(*map(int, found.groups()))
     except ValueError as error:
@@ -59,6 +69,9 @@ def _iso_day(value: object) -> object:
 
 FileOrFolder = Annotated[str, AfterValidator(_existing)]
 File = Annotated[FileOrFolder, AfterValidator(_not_a_folder)]
+Files = Annotated[
+    str, AfterValidator(_file_or_any_glob)
+]  # a glob may match nothing yet
 Day = Annotated[date, BeforeValidator(_iso_day)]
 Zone = Annotated[str, AfterValidator(_known_zone)]
 Count = Annotated[int, Field(ge=1, le=100_000)]
@@ -68,6 +81,7 @@ Seed = Annotated[int, Field(ge=0, lt=2**31)]
 # The names that an annotation in a parameters cell may use, besides the built-in types.
 TYPES = {
     "File": File,
+    "Files": Files,
     "FileOrFolder": FileOrFolder,
     "Day": Day,
     "Zone": Zone,
@@ -89,6 +103,7 @@ class Parameter:
     annotation: str
     default: Any
     help: str
+    is_required: bool = False
 
     @cached_property
     def _type(self) -> Any:
@@ -112,7 +127,7 @@ class Parameter:
         """The annotation as a user needs it: `Annotated[int, Field(le=28)]` is `int (le=28)`."""
         return re.sub(r"Annotated\[(.*), Field(\(.*\))\]", r"\1 \2", self.annotation)
 
-    def convert(self, given: Any) -> Any:
+    def convert(self, given: Any, context: dict[str, Any] | None = None) -> Any:
         """Turn text, or what papermill made of it, into a value of the declared type."""
         value = given
         if (
@@ -148,7 +163,7 @@ class Parameter:
                 )
         adapter = TypeAdapter(self._type)
         try:
-            return adapter.validate_python(value)
+            return adapter.validate_python(value, context=context)
         except ValidationError as error:
             reasons = dict.fromkeys(
                 e["msg"].removeprefix("Value error, ") for e in error.errors()
@@ -184,8 +199,9 @@ def declared_in(cell: str) -> dict[str, Parameter]:
                 annotation = ""
             case _:
                 name, value = ast.unparse(statement), None
+        is_required = isinstance(statement, ast.AnnAssign) and value is None
         try:
-            default = ast.literal_eval(value or "")
+            default = None if is_required else ast.literal_eval(value or "")
         except (ValueError, SyntaxError):
             raise InputError(
                 f"The parameters cell may only assign literals, and {name!r} does not. "
@@ -198,7 +214,7 @@ def declared_in(cell: str) -> dict[str, Parameter]:
             "object" if default is None else type(default).__name__
         )
         declared[name] = Parameter(
-            name, annotation, default, after.decode().strip(" #")
+            name, annotation, default, after.decode().strip(" #"), is_required
         )
     return declared
 
@@ -209,7 +225,20 @@ def resolve(
     """Every parameter's checked value: the given one, or its default."""
     for name in given.keys() - declared.keys():
         raise InputError(f"Unknown parameter {name!r}. {suggestion(name, declared)}")
-    return {name: p.convert(given.get(name, p.default)) for name, p in declared.items()}
+    for name, p in declared.items():
+        if p.is_required and name not in given:
+            raise InputError(f"Parameter {name} is required: {p.help}.")
+    # "yesterday" depends on the notebook's time zone.
+    zones = [p for p in declared.values() if p.annotation == "Zone"]
+    context = None
+    if zones:
+        context = {
+            "timezone": zones[0].convert(given.get(zones[0].name, zones[0].default))
+        }
+    return {
+        name: p.convert(given.get(name, p.default), context)
+        for name, p in declared.items()
+    }
 
 
 def plain(value: Any) -> Any:

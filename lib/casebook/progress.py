@@ -1,11 +1,13 @@
 """A passing status line: live in JupyterLab and the terminal, absent from the report."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TypeVar
 
 MARK = "casebook_progress"
 SECONDS_BETWEEN_UPDATES = 0.4
+Item = TypeVar("Item")
 
 
 @contextmanager
@@ -31,3 +33,11 @@ def status_line() -> Iterator[Callable[[str], None]]:
     finally:
         if shown:
             send("")
+
+
+def counted(items: Sequence[Item], noun: str) -> Iterator[Item]:
+    """The items, with a status line such as `fold 2/5`."""
+    with status_line() as show:
+        for number, item in enumerate(items, 1):
+            show(f"{noun} {number}/{len(items)}")
+            yield item

@@ -14,24 +14,27 @@ from casebook.parameters import Parameter, as_text, plain
 # The key, in an output's metadata, under which a notebook speaks to the renderer.
 MARK = "casebook"
 LIBRARIES = [
-    *(
-        "casebook",
-        "tensorflow",
-        "tensorflow-cpu",
-        "keras",
-        "keras-tuner",
-        "scikit-learn",
-    ),
-    *(
-        "imbalanced-learn",
-        "numpy",
-        "scipy",
-        "pandas",
-        "duckdb",
-        "matplotlib",
-        "seaborn",
-    ),
-    *("pillow", "scikit-image", "python-calamine", "chardet", "papermill", "nbconvert"),
+    "casebook",
+    "tensorflow",
+    "tensorflow-cpu",
+    "keras",
+    "keras-tuner",
+    "scikit-learn",
+    "imbalanced-learn",
+    "numpy",
+    "scipy",
+    "pandas",
+    "duckdb",
+    "matplotlib",
+    "seaborn",
+    "pillow",
+    "scikit-image",
+    "python-calamine",
+    "chardet",
+    "holidays",
+    "skops",
+    "papermill",
+    "nbconvert",
 ]
 
 
@@ -63,9 +66,6 @@ def describe(
     changed = [
         name for name, value in parameters.items() if value != declared[name].default
     ]
-    options = [
-        word for name in changed for word in ("-p", name, as_text(parameters[name]))
-    ]
     return Provenance(
         case=case,
         parameters=parameters,
@@ -73,8 +73,20 @@ def describe(
         help={name: declared[name].help for name in parameters},
         inputs={name: inputs.fingerprint(source) for name, source in sources.items()},
         versions=versions(),
-        command=shlex.join(["casebook", "run", case, *options]),
+        command=_command(case, parameters, changed),
     )
+
+
+def for_a_page(made: Provenance) -> Provenance:
+    """The same, without absolute paths."""
+    values = {name: inputs.public(value) for name, value in made["parameters"].items()}
+    command = _command(made["case"], values, made["changed"])
+    return made | {"parameters": values, "command": command}
+
+
+def _command(case: str, values: Mapping[str, Any], changed: list[str]) -> str:
+    options = [word for name in changed for word in ("-p", name, as_text(values[name]))]
+    return shlex.join(["casebook", "run", case, *options])
 
 
 @cache

@@ -5,22 +5,22 @@ from __future__ import annotations
 import ast
 import base64
 import gzip
-import hashlib
 import json
 import os
 import random
 import re
 import tempfile
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from IPython import get_ipython
 from IPython.display import display
 
 from casebook import inputs, parameters, provenance
 from casebook.errors import InputError
+from casebook.ledger import Ledger
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,10 +40,12 @@ def start(case: str, namespace: dict[str, Any]) -> Run:
     digits of a result, so it must not follow the job count; and small models are fastest on one.
     """
     declared, injected = _find_parameters(namespace["In"])
-    given = {name: namespace[name] for name in [*declared, *injected]}
+    given = {n: namespace[n] for n in [*declared, *injected] if n in namespace}
     values = parameters.resolve(declared, given)
     namespace.update(values)
     random.seed(values.get("seed"))
+    if shell := get_ipython():
+        shell.set_custom_exc((ImportError,), _explain_moved_names)
 
     os.environ.update(thread_settings(values.get("threads", 1)))
 
@@ -65,6 +67,21 @@ def start(case: str, namespace: dict[str, Any]) -> Run:
     return run
 
 
+def _explain_moved_names(
+    shell: Any, kind: type, error: ImportError, trace: Any, tb_offset: int | None = None
+) -> None:
+    """A copy of a notebook from an earlier release gets one line, not a traceback."""
+    if (error.name or "").startswith("casebook."):
+        advice = InputError(
+            f"This notebook imports from {error.name} what this Casebook does not have. If "
+            "it is a copy from an earlier release, move it and its parameter files aside, "
+            "and make new ones with `casebook init` or `casebook teach`."
+        )
+        shell.showtraceback((InputError, advice, None))
+    else:
+        shell.showtraceback((kind, error, trace), tb_offset=tb_offset)
+
+
 def thread_settings(threads: int) -> dict[str, str]:
     """The environment that NumPy and TensorFlow read when they are first imported."""
     cores = str(min(threads, os.cpu_count() or 1))
@@ -72,7 +89,9 @@ def thread_settings(threads: int) -> dict[str, str]:
         "OMP_NUM_THREADS": "1",
         "OPENBLAS_NUM_THREADS": "1",
         "TF_NUM_INTRAOP_THREADS": cores,
-        "TF_NUM_INTEROP_THREADS": cores,
+        "TF_NUM_INTEROP_THREADS": "-1"
+        if cores == "1"
+        else cores,  # -1: in the calling thread
         "TF_CPP_MIN_LOG_LEVEL": "3",
         "TF_ENABLE_ONEDNN_OPTS": os.environ.get(
             "TF_ENABLE_ONEDNN_OPTS", "1"
@@ -86,7 +105,8 @@ def _find_parameters(
 ) -> tuple[dict[str, parameters.Parameter], list[str]]:
     """The latest parameters cell that the kernel ran, and the names papermill injected after it."""
     for position in reversed(range(len(history) - 1)):
-        if re.search(r"^output_dir\s*:", history[position], re.MULTILINE):
+        is_injected = history[position].startswith("# Parameters\n")
+        if not is_injected and re.search(r"(?m)^output_dir\s*[:=]", history[position]):
             following = history[position + 1]
             assignments = (
                 ast.parse(following).body
@@ -137,6 +157,7 @@ class Run:
             self.downloads[name] = base64.b64encode(content).decode()
 
     def save_model(self, name: str, model: Any) -> None:
+        """Save a Keras model."""
         with tempfile.TemporaryDirectory() as scratch:
             model.save(Path(scratch, name))
             self.files[name] = Path(scratch, name).read_bytes()
@@ -161,28 +182,21 @@ class Run:
         with tempfile.TemporaryDirectory(
             dir=self.folder, prefix=".writing-"
         ) as scratch:
-            ledger |= {
-                name: hashlib.sha256(data).hexdigest()
-                for name, data in self.files.items()
-            }
-            staged = self.files | {LEDGER: json.dumps(ledger).encode()}
-            for name, content in staged.items():
+            for name, content in self.files.items():
                 Path(scratch, name).write_bytes(content)
-            for name in staged:
+                ledger.note(name, Path(scratch, name))
+            ledger.save(Path(scratch, LEDGER))
+            for name in [*self.files, LEDGER]:
                 Path(scratch, name).replace(self.folder / name)
         summary = {"headline": headline, "title": title, "day": parameters.plain(day)}
         _tell(headline, summary=summary, downloads=self.downloads)
 
-    def refuse_to_replace(self, names: list[str]) -> dict[str, str]:
-        """Stop if a name is taken by a file that is not ours. Returns our files' checksums."""
-        ledger: dict[str, str] = {}
-        with suppress(FileNotFoundError):
-            ledger = json.loads((self.folder / LEDGER).read_bytes())
+    def refuse_to_replace(self, names: list[str]) -> Ledger:
+        """Stop if a name is taken by a file that is not ours."""
+        ledger = Ledger.load(self.folder, self.folder / LEDGER)
         for name in names:
             path = self.folder / name
-            if path.exists() and not (
-                path.is_file() and inputs.checksum(path) == ledger.get(name)
-            ):
+            if path.exists() and not ledger.owns(name):
                 raise InputError(
                     f"{inputs.shown(path)} exists, and no notebook wrote it in its present form. "
                     "Choose another output_dir."

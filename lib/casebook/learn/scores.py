@@ -1,113 +1,146 @@
-"""Scores and intervals, including the full statistics of R's `caret::confusionMatrix`."""
+"""Scores and intervals. A confusion table has a row for each true class, as in scikit-learn."""
+
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
-from sklearn.metrics import confusion_matrix
+
+SMALLEST_PROBABILITY = 1e-4
+# Folds share most of their training rows, so their errors are worth fewer independent ones.
+SHARED_TRAINING = 0.75
 
 
-def _ratio(part: ArrayLike, whole: ArrayLike) -> np.ndarray:
+def ratio(part: ArrayLike, whole: ArrayLike) -> Any:
+    """NaN where there is no whole."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.true_divide(part, whole)
 
 
-def exact_interval(right: int, total: int) -> tuple[float, float]:
-    """The Clopper-Pearson 95% interval of a share."""
-    low, high = stats.binomtest(int(right), int(total)).proportion_ci()
+def exact_interval(share: float, total: float) -> tuple[float, float]:
+    """The Clopper-Pearson 95% interval of a share. `total` may be an effective number."""
+    right, wrong = share * total, (1 - share) * total
+    low = stats.beta.ppf(0.025, right, wrong + 1) if right > 1e-9 else 0
+    high = stats.beta.ppf(0.975, right + 1, wrong) if wrong > 1e-9 else 1
     return float(low), float(high)
 
 
-def accuracy_with_interval(right: np.ndarray) -> dict[str, float]:
-    low, high = exact_interval(right.sum(), len(right))
-    return {"accuracy": float(right.mean()), "low": low, "high": high}
+def share_interval(
+    right: np.ndarray, units: np.ndarray, rows: int
+) -> tuple[float, float]:
+    """A 95% interval for the mean of `right`, whose rows err together within a unit.
+
+    It is the exact interval for as many independent rows as would scatter as much (Korn and
+    Graubard, 1998), so unlike a bootstrap's it does not collapse near 100%. Repeated passes
+    count for no more than the `rows` that they tested.
+    """
+    if not len(right):
+        return np.nan, np.nan
+    share, (_, unit) = right.mean(), np.unique(units, return_inverse=True)
+    count = unit.max() + 1
+    variance = (np.bincount(unit, right - share) ** 2).sum() / len(right) ** 2
+    # With no errors to go by, each unit counts as one row.
+    worth = (share * (1 - share) + 1 / count) / (variance + 1 / count**2)
+    doubt = (stats.norm.ppf(0.975) / stats.t.ppf(0.975, max(count - 1, 1))) ** 2
+    return exact_interval(share, min(worth, rows) * doubt * SHARED_TRAINING)
 
 
 def confusion(
-    truth: ArrayLike, predicted: ArrayLike, names: dict[object, str]
+    truth: ArrayLike, predicted: ArrayLike, names: Mapping[Any, str]
 ) -> pd.DataFrame:
-    """Counts laid out as caret does: a row for each prediction, a column for each true class."""
-    counts = confusion_matrix(truth, predicted, labels=list(names)).T
+    """scikit-learn's confusion matrix, with the classes' names. It may be empty."""
+    from sklearn.metrics import confusion_matrix
+
+    counts = (
+        confusion_matrix(truth, predicted, labels=list(names)) if np.size(truth) else 0
+    )
     return pd.DataFrame(counts, list(names.values()), list(names.values()))
 
 
-def kappa(tables: np.ndarray) -> np.ndarray:
-    """Cohen's kappa of a confusion table, or of a stack of them: 0 is chance, 1 is perfect."""
-    total = tables.sum((-2, -1))
-    chance = (tables.sum(-1) * tables.sum(-2)).sum(-1) / total**2
-    return _ratio(tables.trace(axis1=-2, axis2=-1) / total - chance, 1 - chance)
+def kappa(table: np.ndarray) -> float:
+    """Cohen's kappa: 0 is chance, and 1 is perfect."""
+    chance = ratio(table.sum(0) @ table.sum(1), table.sum() ** 2)
+    return float(ratio(ratio(table.trace(), table.sum()) - chance, 1 - chance))
 
 
-def binary_rates(tables: np.ndarray) -> dict[str, np.ndarray]:
-    """Rates of a 2x2 confusion table, or of a stack of them. The first class is the positive."""
-    hits, false_alarms, misses, all_clear = np.moveaxis(
-        tables.reshape(*tables.shape[:-2], 4), -1, 0
-    )
+def class_scores(table: ArrayLike) -> dict[str, float]:
+    """Accuracy, macro-F1 and kappa. F1 is averaged over the classes that occur."""
+    counts = np.asarray(table, float)
+    true, called = counts.sum(1), counts.sum(0)
+    f1 = ratio(2 * counts.diagonal(), true + called)[true > 0]
     return {
-        "accuracy": _ratio(hits + all_clear, tables.sum((-2, -1))),
-        "recall": _ratio(hits, hits + misses),
-        "precision": _ratio(hits, hits + false_alarms),
-        "specificity": _ratio(all_clear, all_clear + false_alarms),
+        "accuracy": float(counts.trace() / counts.sum()),
+        "macro_f1": float(f1.mean()),
+        "kappa": kappa(counts),
     }
 
 
-def caret_statistics(table: ArrayLike) -> pd.Series:
-    """Everything that caret prints for a 2x2 table. What is undefined is NaN."""
-    counts = np.asarray(table)
-    (hits, false_alarms), (misses, all_clear) = counts
-    total, right, rates = counts.sum(), counts.trace(), binary_rates(counts)
-    low, high = exact_interval(right, total)
-    no_information = counts.sum(0).max() / total
-    # R corrects for continuity only where the two kinds of error differ in number.
-    mcnemar = _ratio(max(abs(false_alarms - misses) - 1, 0) ** 2, false_alarms + misses)
-    statistics = {
-        "Accuracy": rates["accuracy"],
-        "95% interval, low": low,
-        "95% interval, high": high,
-        "No-information rate": no_information,
-        "p-value: accuracy above that rate": stats.binom.sf(
-            right - 1, total, no_information
-        ),
-        "Kappa": kappa(counts),
-        "p-value: McNemar's test": stats.chi2.sf(mcnemar, 1),
-        "Sensitivity (recall)": rates["recall"],
-        "Specificity": rates["specificity"],
-        "Positive predictive value (precision)": rates["precision"],
-        "Negative predictive value": _ratio(all_clear, all_clear + misses),
-        "Prevalence": (hits + misses) / total,
-        "Detection rate": hits / total,
-        "Detection prevalence": (hits + false_alarms) / total,
-        "Balanced accuracy": (rates["recall"] + rates["specificity"]) / 2,
-    }
-    return pd.Series({name: float(value) for name, value in statistics.items()})
-
-
-def class_scores(tables: np.ndarray) -> dict[str, np.ndarray]:
-    """Accuracy, macro-F1 and kappa of confusion tables. F1 averages over the classes present."""
-    right, true, called = (
-        tables.diagonal(axis1=-2, axis2=-1),
-        tables.sum(-2),
-        tables.sum(-1),
-    )
-    f1 = np.where(true > 0, _ratio(2 * right, true + called), np.nan)
-    accuracy = right.sum(-1) / true.sum(-1)
+def binary_rates(truth: ArrayLike, flagged: ArrayLike) -> dict[str, float]:
+    """The four rates of a yes-or-no decision. What is undefined is NaN."""
+    actual, raised = np.asarray(truth, bool), np.asarray(flagged, bool)
+    hits, all_clear = (actual & raised).sum(), (~actual & ~raised).sum()
     return {
-        "accuracy": accuracy,
-        "macro_f1": np.nanmean(f1, -1),
-        "kappa": kappa(tables),
+        "accuracy": float(ratio(hits + all_clear, actual.size)),
+        "recall": float(ratio(hits, actual.sum())),
+        "precision": float(ratio(hits, raised.sum())),
+        "specificity": float(ratio(all_clear, (~actual).sum())),
     }
 
 
-def resampling_weights(units: int, seed: int, draws: int = 1_000) -> np.ndarray:
-    """How often each unit is drawn, in each bootstrap sample."""
-    return np.random.default_rng(seed).multinomial(
-        units, np.full(units, 1 / units), draws
-    )
+class Scorer:
+    """Scores one set of probabilities under many weightings of its rows, as a bootstrap needs.
 
+    scikit-learn's metrics give the same values, and check and sort their input on every call.
+    `probabilities` is rows by classes, or a stack of those, one for each repeat.
+    The `answers` are the likeliest classes, unless given.
+    """
 
-def central_interval(draws: np.ndarray) -> tuple[float, float]:
-    defined = draws[np.isfinite(draws)]
-    low, high = (
-        np.percentile(defined, [2.5, 97.5]) if len(defined) else (np.nan, np.nan)
-    )
-    return float(low), float(high)
+    def __init__(
+        self,
+        probabilities: np.ndarray,
+        labels: np.ndarray,
+        answers: np.ndarray | None = None,
+    ) -> None:
+        self._classes = probabilities.shape[-1]
+        flat = probabilities.reshape(-1, self._classes)
+        self._labels = np.resize(labels, len(flat))
+        called = flat.argmax(1) if answers is None else answers.ravel()
+        self._cells = self._labels * self._classes + called
+        of_truth = flat[np.arange(len(flat)), self._labels]
+        self._losses = -np.log(of_truth.clip(SMALLEST_PROBABILITY))
+        ranked = range(1, 2) if self._classes == 2 else range(self._classes)
+        self._ranks = {
+            label: np.unique(
+                np.log(flat[:, label].clip(1e-12)).round(3), return_inverse=True
+            )[1]
+            for label in ranked
+        }
+
+    def __call__(self, weights: np.ndarray | None = None) -> dict[str, float]:
+        each = np.resize(1.0 if weights is None else weights, len(self._labels))
+        return class_scores(self._table(each)) | {
+            "log_loss": float(self._losses @ each / each.sum()),
+            "auc": self._auc(each),
+        }
+
+    @property
+    def table(self) -> np.ndarray:
+        """The confusion table, summed over the repeats."""
+        return self._table(None)
+
+    def _table(self, weights: np.ndarray | None) -> np.ndarray:
+        cells = np.bincount(self._cells, weights, self._classes**2)
+        return cells.reshape(self._classes, -1)
+
+    def _auc(self, weights: np.ndarray) -> float:
+        """Each class against the rest, averaged by the size of the class."""
+        areas, sizes = 0.0, 0.0
+        for label, ranks in self._ranks.items():
+            own = np.bincount(ranks, weights * (self._labels == label))
+            others = np.bincount(ranks, weights * (self._labels != label))
+            if others.any():
+                areas += own @ (others.cumsum() - others / 2) / others.sum()
+                sizes += own.sum()
+        return float(ratio(areas, sizes))

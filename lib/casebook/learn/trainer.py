@@ -4,7 +4,9 @@ Plain `fit` builds a data pipeline for every epoch and returns to Python after e
 which is most of the time that a small model takes.
 """
 
-from collections.abc import Sequence
+import time
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import keras
@@ -41,20 +43,24 @@ def fit(
     validation_steps: int | None = None,
     validation_batch_size: int | None = None,
     validation_freq: int | list[int] = 1,
+    seed: int | None = None,
 ) -> keras.callbacks.History:
-    """Train as `model.fit` does. What needs Python between batches is handed to `model.fit`."""
-    arguments = {name: value for name, value in locals().items() if name != "model"}
+    """Train as `model.fit` does. What needs Python between batches is handed to `model.fit`.
+
+    The order of the rows follows `seed`, or else `keras.utils.set_random_seed`.
+    """
+    arguments = {
+        name: value for name, value in locals().items() if name not in ("model", "seed")
+    }
     if _needs_plain_fit(model, arguments):
         return model.fit(**arguments)
 
-    columns = [
-        np.asarray(column) for column in (x, y, sample_weight) if column is not None
-    ]
+    columns = [_array(column) for column in (x, y, sample_weight) if column is not None]
     if validation_split and validation_data is None:
-        cut = int(len(x) * (1 - validation_split))
-        if not 0 < cut < len(x):
+        cut = int(x.shape[0] * (1 - validation_split))
+        if not 0 < cut < x.shape[0]:
             raise ValueError(
-                f"{len(x)} rows are too few for validation_split={validation_split}."
+                f"{x.shape[0]} rows are too few for validation_split={validation_split}."
             )
         columns, validation_data = (
             [c[:cut] for c in columns],
@@ -75,7 +81,6 @@ def fit(
 
     if not model.optimizer.built:
         model.optimizer.build(model.trainable_variables)
-    model.reset_metrics()
     hooks = keras.callbacks.CallbackList(
         list(callbacks or ()),
         add_history=True,
@@ -85,9 +90,7 @@ def fit(
         epochs=epochs,
         steps=-(-rows // batch_size),
     )
-    shuffler = np.random.default_rng(
-        np.random.randint(2**31)
-    )  # follows set_random_seed
+    shuffler = np.random.default_rng(np.random.randint(2**31) if seed is None else seed)
     model.stop_training = False
     logs: dict[str, float] = {}
     hooks.on_train_begin()
@@ -113,15 +116,35 @@ def fit(
     return model.history
 
 
+def fit_together(
+    jobs: Mapping[str, Mapping[str, Any]], seed: int
+) -> dict[str, tuple[keras.callbacks.History, float]]:
+    """Run `fit` with each job's arguments, two at a time. Gives each history, and its seconds.
+
+    Every model has a thread and an order of rows to itself, so the results are those of
+    training them in turn.
+    """
+
+    def run(arguments: Mapping[str, Any]) -> tuple[keras.callbacks.History, float]:
+        started = time.perf_counter()
+        return fit(**arguments, seed=seed), time.perf_counter() - started
+
+    with ThreadPoolExecutor(2) as threads:
+        return dict(zip(jobs, threads.map(run, jobs.values())))
+
+
 def predict(model: keras.Model, x: Any) -> np.ndarray:
     """`model.predict` without its data pipeline, which costs 60 ms a call."""
     starts = range(0, x.shape[0], EVALUATION_BATCH)
-    batches = (dense(x[start : start + EVALUATION_BATCH]) for start in starts)
+    batches = (
+        _array(x[start : start + EVALUATION_BATCH]).astype("float32")
+        for start in starts
+    )
     return np.concatenate([model(batch, training=False) for batch in batches])
 
 
-def dense(x: Any) -> np.ndarray:
-    return np.asarray(x.toarray() if hasattr(x, "toarray") else x, "float32")
+def _array(x: Any) -> np.ndarray:
+    return np.asarray(x.toarray() if hasattr(x, "toarray") else x)
 
 
 def _needs_plain_fit(model: keras.Model, arguments: dict[str, Any]) -> bool:
@@ -156,7 +179,7 @@ def _is_due(epoch: int, frequency: int | list[int]) -> bool:
 
 
 def _tensors(columns: Sequence[ArrayLike]) -> tuple[tf.Tensor, ...]:
-    arrays = [np.asarray(column) for column in columns]
+    arrays = [_array(column) for column in columns]
     if len({len(array) for array in arrays}) > 1:
         raise ValueError(
             f"The arrays differ in length: {[len(array) for array in arrays]}."
@@ -172,11 +195,10 @@ class _Traces:
 
     def __init__(self, model: keras.Model) -> None:
         self.passes: dict[Any, Any] = {}
-        # Scheduling ops across threads costs a small model more than the ops do.
+        # Scheduling ops across threads costs more than it saves, unless there are cores to spare.
         is_small = (
             model.count_params() < SMALL_MODEL
-            and not tf.config.list_logical_devices("GPU")
-        )
+        ) and not tf.config.list_logical_devices("GPU")
         self.executor = "SINGLE_THREADED_EXECUTOR" if is_small else ""
 
 
@@ -199,6 +221,7 @@ def _run_pass(
             )
             return (start + size,)
 
+        model.reset_metrics()
         total = tf.size(order)
         tf.while_loop(
             lambda start: start < total, one_batch, (0,), parallel_iterations=1
@@ -207,7 +230,6 @@ def _run_pass(
         for metric in model.metrics:
             result = metric.result()
             scores |= result if isinstance(result, dict) else {metric.name: result}
-        model.reset_metrics()
         return scores
 
     specs = tuple(

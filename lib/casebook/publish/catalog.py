@@ -91,6 +91,14 @@ def case_of(file: Path) -> Case:
     return max(matches, key=lambda case: len(case.name))
 
 
+def variants_of(case: Case) -> list[str]:
+    return [
+        name
+        for name, file in parameter_files().items()
+        if name.startswith(f"{case.name}-") and case_of(file) == case
+    ]
+
+
 def copy_bundled(folder: Path) -> tuple[list[Path], list[Path]]:
     """Copy the notebooks and parameter files. Returns the files written and those left alone."""
     written: list[Path] = []

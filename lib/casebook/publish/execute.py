@@ -29,7 +29,7 @@ class Execution:
     """One thread calls `run`; others may ask for its `status`, or `stop` it."""
 
     def __init__(
-        self, source: str, values: dict[str, Any], work: Path, sockets: Path
+        self, source: str, values: dict[str, Any], scratch: Path, sockets: Path
     ) -> None:
         notebook = nbformat.reads(source, as_version=4)
         notebook.metadata.papermill = {}
@@ -38,7 +38,7 @@ class Execution:
         self.notebook = parameterize_notebook(
             notebook, values, kernel_name="python3", language="python"
         )
-        self._work, self._sockets = work.resolve(), sockets
+        self._scratch, self._sockets = scratch, sockets
         self._sections = outline.sections(self.notebook.cells)
         self._position = 0
         self._kernel: psutil.Process | None = None
@@ -98,9 +98,9 @@ class Execution:
         execution = self
         environment = os.environ | {
             "IPYTHONDIR": str(
-                self._work / "ipython"
+                self._scratch / "ipython"
             ),  # none of the user's start-up files
-            "TMPDIR": str(self._work),  # cleaned with the workspace, even after a kill
+            "TMPDIR": str(self._scratch),  # removed after the run, even after a kill
             "MPLBACKEND": "module://matplotlib_inline.backend_inline",
             "PYTHONHASHSEED": "0",
         }

@@ -9,17 +9,13 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+from casebook import inputs, measures
+from casebook.ledger import read_json
 from casebook.parameters import as_text
-from casebook.publish.store import Store, read_json, read_run
+from casebook.publish.store import RunRecord, Store, read_run
 
 TEMPLATES = Path(__file__).parent / "templates"
 SIGNATURE = '<meta name="generator" content="Casebook index">'
-SCORE_NAMES = {
-    "accuracy": "Accuracy",
-    "macro_f1": "Macro-F1",
-    "recall": "Recall",
-    "brier": "Brier",
-}
 CHARTED = ("accuracy", "brier")
 PICTURES_PER_CASE = 40  # older runs are listed without theirs, to keep the page small
 ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
@@ -28,7 +24,7 @@ ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 @dataclass
 class Entry:
     folder: Path
-    record: dict[str, Any]
+    record: RunRecord
 
     def __post_init__(self) -> None:
         metrics = read_json(self.folder / "metrics.json")
@@ -36,16 +32,20 @@ class Entry:
         self.is_simulated = isinstance(data, dict) and bool(data.get("simulated"))
         score = score if isinstance(score, dict) else {}
         self.scores = {
-            n: score[n] for n in SCORE_NAMES if isinstance(score.get(n), int | float)
+            n: score[n] for n in measures.NAMES if isinstance(score.get(n), int | float)
         }
         values = self.record["parameters"]
-        self.changed = {name: as_text(values[name]) for name in self.record["changed"]}
+        self.changed = {
+            name: as_text(inputs.public(values[name]))
+            for name in self.record["changed"]
+        }
         days = [text for text in self.changed.values() if ISO_DAY.fullmatch(text)]
         self.day = self.record.get("day") or (days[0] if days else None)
 
     @property
     def picture(self) -> str | None:
-        path = self.folder / (self.record.get("picture") or {}).get("file", "")
+        picture = self.record["picture"]
+        path = self.folder / (picture["file"] if picture else "")
         if not path.is_file():
             return None
         content = base64.b64encode(path.read_bytes()).decode()
@@ -94,7 +94,7 @@ def _charts(entries: list[Entry]) -> list[dict[str, Any]]:
 
 
 def _format_score(value: float, name: str) -> str:
-    return f"{value:.1%}" if name in ("accuracy", "recall") else f"{value:.3f}"
+    return format(value, measures.FORMATS[name])
 
 
 def is_foreign(path: Path) -> bool:
@@ -127,7 +127,7 @@ def rebuild(store: Store) -> None:
         page = environment.get_template("index.html.j2").render(
             cases=dict(sorted(cases.items())),
             charts={case: _charts(entries) for case, entries in cases.items()},
-            names=SCORE_NAMES,
+            names=measures.NAMES,
             pictures=PICTURES_PER_CASE,
             signature=SIGNATURE,
         )

@@ -41,6 +41,17 @@ def sections(cells: Iterable[Any]) -> list[str]:
     return found
 
 
+def leading_first(cells: list[Any], tags: list[str]) -> list[Any]:
+    """The cells, with each second-level section that has one of these tags moved to the front."""
+    rank, ranks = len(tags), []
+    for cell in cells:
+        if any(level == 2 for level, _ in headings(cell)):
+            own = cell["metadata"].get("tags", [])
+            rank = next((at for at, tag in enumerate(tags) if tag in own), len(tags))
+        ranks.append(rank)
+    return [cell for _, cell in sorted(zip(ranks, cells), key=lambda pair: pair[0])]
+
+
 def marks(cells: Iterable[Any]) -> dict[str, Any]:
     """What the cells' outputs told the renderer."""
     outputs = [output for cell in cells for output in cell.get("outputs", [])]

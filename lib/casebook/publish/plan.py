@@ -99,7 +99,7 @@ def plan(
         named = [
             name for name in catalog.cases() if files and files[0].stem.startswith(name)
         ]
-        targets = [catalog.case_of(files[0]).name] if named else list(catalog.cases())
+        targets = [catalog.case_of(files[0]).name] if named else _runnable()
     jobs = {}
     for case, own in map(_target, targets):
         for combination in combinations:
@@ -115,6 +115,15 @@ def plan(
                 raise InputError(f"{case.name}: {error}") from None
             jobs[job.name] = job
     return list(jobs.values())
+
+
+def _runnable() -> list[str]:
+    """The cases that need no parameter."""
+    return [
+        name
+        for name, case in catalog.cases().items()
+        if not any(parameter.is_required for parameter in case.declared.values())
+    ]
 
 
 def _target(text: str) -> tuple[catalog.Case, dict[str, Any]]:

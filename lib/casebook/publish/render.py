@@ -2,6 +2,7 @@
 
 import base64
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,11 +12,12 @@ from nbconvert.exporters import TemplateExporter
 from nbconvert.filters import strip_ansi
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 from nbconvert.utils.exceptions import ConversionException
+from nbformat import from_dict
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from casebook import progress
+from casebook import progress, provenance
 from casebook.parameters import as_text
 from casebook.provenance import MARK
 from casebook.publish import outline
@@ -23,7 +25,9 @@ from casebook.publish.catalog import tags
 from casebook.publish.index import TEMPLATES
 
 IMAGE_TYPES = {"image/svg+xml": "svg", "image/png": "png", "image/jpeg": "jpg"}
-HIDDEN_TAGS = {"injected-parameters", "solution", "check"}
+HIDDEN_TAGS = {"injected-parameters", "exercise", "solution", "check"}
+# A section whose heading has one of these tags moves up, to follow the findings.
+LEADING_TAGS = ["answer", "evidence"]
 
 
 @dataclass(frozen=True)
@@ -91,9 +95,18 @@ class ProseRenderer(IPythonRenderer):
 class Page:
     """An executed notebook, rearranged for reading: the findings first, then the steps."""
 
-    def __init__(self, cells: list[Any]) -> None:
-        self._renderer = ProseRenderer()
+    def __init__(self, cells: list[Any], hidden: Collection[str] = ()) -> None:
+        """`hidden` may hold `input`, `output`, `markdown` and `code`."""
+        self._renderer, self._hidden = ProseRenderer(), hidden
         self.title = "Report"
+        if (
+            cells
+            and cells[0].cell_type == "markdown"
+            and cells[0].source.startswith("# ")
+        ):
+            self.title, _, rest = cells[0].source.removeprefix("# ").partition("\n")
+            cells = [from_dict(cells[0] | {"source": rest}), *cells[1:]]
+        cells = outline.leading_first(cells, LEADING_TAGS)
         self.findings: list[Markup | Picture] = []
         self.steps: list[Step] = []
         level, skipping_below = 1, None
@@ -106,6 +119,8 @@ class Page:
                 or HIDDEN_TAGS & set(tags(cell))
                 or not cell.source.strip()
             ):
+                continue
+            if cell.cell_type in self._hidden:
                 continue
             level = headings[-1][0] if headings else level
             if cell.cell_type == "markdown":
@@ -129,19 +144,20 @@ class Page:
         return Markup(MarkdownWithMath(renderer=self._renderer).render(source))
 
     def _add_prose(self, cell: Any, section: str) -> None:
-        source = cell.source
-        if not self.steps and source.startswith("# "):
-            self.title, _, source = source.removeprefix("# ").partition("\n")
         self._renderer.attachments = cell.get("attachments", {})
-        self.steps.append(Step(section, self._markdown(source)))
+        self.steps.append(Step(section, self._markdown(cell.source)))
 
     def _add_code(self, cell: Any, section: str) -> None:
-        if not self.steps or self.steps[-1].code:
+        if not self.steps or self.steps[-1].code or self.steps[-1].outputs:
             self.steps.append(Step(section))
         step = self.steps[-1]
-        step.code = Markup(
-            highlight(cell.source, PythonLexer(), HtmlFormatter(nowrap=True))
-        )
+        is_removed = cell.metadata.get("transient", {}).get("remove_source")
+        if not (is_removed or "input" in self._hidden):
+            step.code = Markup(
+                highlight(cell.source, PythonLexer(), HtmlFormatter(nowrap=True))
+            )
+        if "output" in self._hidden:
+            return
         shown = [
             part for output in cell.outputs if (part := self._output(output, section))
         ]
@@ -216,15 +232,32 @@ class ReportExporter(TemplateExporter):
             raise ConversionException(
                 f"There is no report to render: the notebook {failure}"
             )
-        page = Page(nb.cells)
         told = outline.marks(nb.cells) | nb.metadata.get(MARK, {})
-        resources = {
-            **(resources or {}),
-            "page": page,
-            "picture": next(iter(page.pictures), None),
-            "title": told.get("summary", {}).get("title") or page.title,
-            "headline": told.get("summary", {}).get("headline", ""),
-            "downloads": told.get("downloads", {}),
-            "provenance": told.get("provenance"),
+        return super().from_notebook_node(
+            nb, {**(resources or {}), "told": told}, **options
+        )
+
+    def _preprocess(self, nb: Any, resources: Any) -> Any:
+        """The page is made after nbconvert's preprocessors have removed what they are told to."""
+        nb, resources = super()._preprocess(nb, resources)
+        excluded = {
+            "input": self.exclude_input,
+            "output": self.exclude_output,
+            "markdown": self.exclude_markdown,
+            "code": self.exclude_code_cell,
         }
-        return super().from_notebook_node(nb, resources, **options)
+        page = Page(nb.cells, [part for part, is_out in excluded.items() if is_out])
+        told = resources["told"]
+        summary, made = told.get("summary", {}), told.get("provenance")
+        shows_outputs = not (self.exclude_output or self.exclude_code_cell)
+        resources.update(
+            page=page,
+            picture=next(iter(page.pictures), None),
+            title=summary.get("title") or page.title,
+            headline=summary.get("headline", "") if shows_outputs else "",
+            downloads=outline.marks(nb.cells).get("downloads", {})
+            if shows_outputs
+            else {},
+            provenance=made and provenance.for_a_page(made),
+        )
+        return nb, resources

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import Enum
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from filelock import Timeout
 
@@ -17,7 +17,7 @@ from casebook import inputs, parameters
 from casebook.errors import InputError
 from casebook.publish import index, outline, pdf
 from casebook.publish.plan import Job
-from casebook.publish.store import Store, read_run
+from casebook.publish.store import RunRecord, Store
 
 if TYPE_CHECKING:
     from casebook.publish.execute import Execution
@@ -95,19 +95,17 @@ class Task:
     def _run_locked(self) -> Outcome:
         store, folder = self.store, self.store.out / self.name
         store.tidy(self.name)
-        current = store.is_current(self.name, self.job.key) and not self.force
-        if not current or (
-            self.browser and "report.pdf" not in read_run(folder)["files"]
-        ):
+        current = store.current(self.name, self.job.key)
+        current = record = None if self.force else current
+        if not record or (self.browser and "report.pdf" not in record["files"]):
             with store.workspace(self.name) as work:
                 built = work / "run"
-                record = (
-                    store.copy_of(self.name, built)
-                    if current
-                    else self._build(work, built)
-                )
-                if isinstance(record, Outcome):
-                    return record
+                if current:
+                    store.copy(self.name, built)
+                made = current or self._build(built)
+                if isinstance(made, Outcome):
+                    return made
+                record = made
                 if self.browser:
                     self._stage = "Printing"
                     pdf.print_report(
@@ -120,9 +118,9 @@ class Task:
             store.forget_failure(self.name)
             index.rebuild(store)
         state = State.CURRENT if current else State.DONE
-        return Outcome(state, read_run(folder)["headline"], folder / "report.html")
+        return Outcome(state, record["headline"], folder / "report.html")
 
-    def _build(self, work: Path, built: Path) -> dict[str, Any] | Outcome:
+    def _build(self, built: Path) -> RunRecord | Outcome:
         self._stage = "Start"
         with _IMPORTING:
             import nbformat
@@ -142,7 +140,10 @@ class Task:
         if "output_dir" in job.case.declared:
             values["output_dir"] = str(built)
         execution = Execution(
-            job.case.source, values, work, self.store.sockets(self.name)
+            job.case.source,
+            values,
+            self.store.scratch(self.name),
+            self.store.sockets(self.name),
         )
         self._execution = execution
         if self._stopped.is_set():
@@ -186,7 +187,9 @@ class Task:
             "title": summary.get("title") or job.case.title,
             "headline": summary.get("headline") or job.case.title,
             "day": summary.get("day"),
-            "picture": picture and {"file": picture.file_name, "alt": picture.alt},
+            "picture": {"file": picture.file_name, "alt": picture.alt}
+            if picture
+            else None,
             "started": started.isoformat(timespec="seconds"),
             "seconds": round(time.perf_counter() - clock, 1),
         }

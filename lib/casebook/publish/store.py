@@ -13,28 +13,48 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import NotRequired, TypedDict, cast
 
 from filelock import FileLock, Timeout
 
 from casebook.errors import InputError
-from casebook.inputs import checksum, shown
+from casebook.inputs import shown
+from casebook.ledger import Ledger, read_json
+from casebook.provenance import Provenance
 
 FORMAT = 1
 
 
-def read_json(path: Path) -> dict[str, Any]:
-    """The object in a JSON file; empty where the file is missing or is something else."""
-    with suppress(OSError, ValueError):
-        if isinstance(content := json.loads(path.read_bytes()), dict):
-            return content
-    return {}
+class Thumbnail(TypedDict):
+    file: str
+    alt: str
 
 
-def read_run(folder: Path) -> dict[str, Any]:
-    """A folder's run.json, or nothing if the folder is not one of our runs."""
+class RunRecord(Provenance):
+    """What run.json holds. `commit` adds the last two."""
+
+    key: str  # changes with anything that could change the run's files
+    title: str
+    headline: str
+    day: str | None
+    picture: Thumbnail | None
+    started: str
+    seconds: float
+    format: NotRequired[int]
+    files: NotRequired[dict[str, str]]
+
+
+def read_run(folder: Path) -> RunRecord | None:
+    """A folder's run.json, if it is a run in a format that this release can read."""
     record = read_json(folder / "run.json")
-    return record if {"format", "key", "files", "case"} <= record.keys() else {}
+    is_readable = record.get("format") in range(1, FORMAT + 1)
+    is_whole = record.keys() >= RunRecord.__required_keys__ | {"files"}
+    return cast(RunRecord, record) if is_readable and is_whole else None
+
+
+def _ledger(folder: Path) -> Ledger:
+    record = read_run(folder)
+    return Ledger(folder, record["files"] if record else {})
 
 
 def _files_in(folder: Path) -> dict[str, Path]:
@@ -43,15 +63,6 @@ def _files_in(folder: Path) -> dict[str, Path]:
     )
     found = {path.relative_to(folder).as_posix(): path for path in paths}
     return {name: path for name, path in found.items() if name != "run.json"}
-
-
-def _is_ours(folder: Path, name: str, record: dict[str, Any]) -> bool:
-    path = folder / name
-    return (
-        name in record["files"]
-        and path.is_file()
-        and checksum(path) == record["files"][name]
-    )
 
 
 class Store:
@@ -66,25 +77,32 @@ class Store:
 
     def sockets(self, name: str) -> Path:
         """A private folder with a short path, since a socket's path has about 100 bytes."""
-        digest = hashlib.sha256(os.fsencode(self.out.resolve() / name)).hexdigest()
-        return Path(
-            "/tmp" if os.name == "posix" else tempfile.gettempdir(),
-            f"casebook-{digest[:16]}",
+        return self._aside(
+            name, "/tmp" if os.name == "posix" else tempfile.gettempdir()
         )
+
+    def scratch(self, name: str) -> Path:
+        """For the kernel's temporary files. They may copy an input, so they stay out of `out`."""
+        return self._aside(name, tempfile.gettempdir())
+
+    def _aside(self, name: str, root: str) -> Path:
+        digest = hashlib.sha256(os.fsencode(self.out.resolve() / name)).hexdigest()
+        return Path(root, f"casebook-{digest[:16]}")
 
     def failure_file(self, name: str) -> Path:
         return self.out / f"{name}.failed.ipynb"
 
-    def is_current(self, name: str, key: str) -> bool:
+    def current(self, name: str, key: str) -> RunRecord | None:
+        """The stored run, if it is whole and nothing has changed."""
         folder = self.out / name
-        record = read_run(folder)
+        record, ledger = read_run(folder), _ledger(folder)
         if folder.exists() and not record and any(folder.iterdir()):
             raise InputError(
-                f"{shown(folder)} is not a Casebook run. Move it, or use --out."
+                f"{shown(folder)} is not a run that this Casebook can read. "
+                "Move it, or use --out."
             )
-        return record.get("key") == key and all(
-            _is_ours(folder, f, record) for f in record["files"]
-        )
+        is_same = record and record["key"] == key
+        return record if is_same and all(map(ledger.owns, ledger.checksums)) else None
 
     def tidy_all(self) -> None:
         """Clean up after killed runs, leaving those that are still going."""
@@ -100,7 +118,8 @@ class Store:
         old = self.private / "old" / name
         if old.exists() and not (self.out / name).exists():
             old.rename(self.out / name)  # killed between the two renames of `commit`
-        for leftover in (old, self.sockets(name), self.private / "work" / name):
+        work = self.private / "work" / name
+        for leftover in (old, self.sockets(name), self.scratch(name), work):
             shutil.rmtree(leftover, ignore_errors=True)
 
     @contextmanager
@@ -113,14 +132,17 @@ class Store:
         work = self.private / "work" / name
         try:
             (work / "run").mkdir(parents=True)
-            self.sockets(name).mkdir(mode=0o700)
+            for folder in {self.sockets(name), self.scratch(name)}:
+                folder.mkdir(mode=0o700)
             yield work
         finally:
             self.tidy(name)
 
-    def commit(self, name: str, built: Path, record: dict[str, Any]) -> None:
-        files = {file: checksum(path) for file, path in _files_in(built).items()}
-        manifest = {"format": FORMAT, **record, "files": files}
+    def commit(self, name: str, built: Path, record: RunRecord) -> None:
+        ledger = Ledger(built)
+        for file in _files_in(built):
+            ledger.note(file)
+        manifest = {"format": FORMAT, **record, "files": ledger.checksums}
         (built / "run.json").write_text(json.dumps(manifest, indent=2) + "\n", "utf-8")
         folder = self.out / name
         if folder.exists():
@@ -130,22 +152,20 @@ class Store:
 
     def _carry_over(self, folder: Path, built: Path) -> None:
         """Keep what the user added to a run's folder, or edited in it."""
-        record = read_run(folder) or {"files": {}}
+        ledger = _ledger(folder)
         for file, path in _files_in(folder).items():
-            if not _is_ours(folder, file, record):
+            if not ledger.owns(file):
                 target = built / file
                 while os.path.lexists(target):
                     target = target.with_suffix(f".edited{target.suffix}")
                 target.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy2(path, target, follow_symlinks=False)
 
-    def copy_of(self, name: str, built: Path) -> dict[str, Any]:
-        """Fill `built` with a stored run's own files, to add to it. Returns its record."""
-        record = read_run(self.out / name)
-        for file in record.pop("files"):
+    def copy(self, name: str, built: Path) -> None:
+        """Fill `built` with a stored run's own files, to add to it."""
+        for file in _ledger(self.out / name).checksums:
             (built / file).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(self.out / name / file, built / file)
-        return record
 
     def replace(self, target: Path, text: str) -> None:
         """Write a file directly under the output folder, all at once. Hold a lock for it."""
@@ -163,12 +183,16 @@ class Store:
         while path.exists():
             path = path.with_suffix(".again.ipynb")
         self.replace(path, notebook)
-        (self.private / f"{path.name}.sha256").write_text(checksum(path))
+        ledger = Ledger(self.out)
+        ledger.note(path.name)
+        ledger.save(self._failure_note(name))
         return path
 
     def forget_failure(self, name: str) -> None:
-        for note in self.private.glob(f"{name}.failed*.sha256"):
-            path = self.out / note.stem
-            if path.is_file() and checksum(path) == note.read_text():
-                path.unlink()
-            note.unlink()
+        ledger = Ledger.load(self.out, self._failure_note(name))
+        for file in filter(ledger.owns, ledger.checksums):
+            (self.out / file).unlink()
+        self._failure_note(name).unlink(missing_ok=True)
+
+    def _failure_note(self, name: str) -> Path:
+        return self.private / f"{name}.failed.json"

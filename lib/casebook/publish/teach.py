@@ -15,11 +15,14 @@ from casebook.errors import InputError
 from casebook.publish import catalog, plan
 
 
-def write_lesson(case: catalog.Case, folder: Path) -> list[Path]:
+def write_lesson(name: str, folder: Path) -> list[Path]:
+    """From `<name>-lesson` where there is one, and else from the case's own notebook."""
+    name = name.removesuffix("-lesson")
+    case = catalog.cases().get(f"{name}-lesson") or catalog.case_named(name)
     quick = catalog.parameter_files().get(f"{case.name}-quick")
     given = plan.read_parameter_file(quick) if quick else {}
     values = parameters.resolve(case.declared, given)
-    settings = {name: parameters.plain(values[name]) for name in given}
+    settings = {key: parameters.plain(values[key]) for key in given}
     texts = {}
     for audience in ("student", "solutions"):
         cells = [
@@ -28,7 +31,7 @@ def write_lesson(case: catalog.Case, folder: Path) -> list[Path]:
         text = json.dumps(
             json.loads(case.source) | {"cells": cells}, indent=1, ensure_ascii=False
         )
-        path = folder / f"{case.name}-{audience}.ipynb"
+        path = folder / f"{name}-{audience}.ipynb"
         if path.exists() and path.read_bytes() != text.encode():
             raise InputError(
                 f"{inputs.shown(path)} exists and may hold work. Move it, or use --out."

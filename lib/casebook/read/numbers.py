@@ -1,109 +1,184 @@
 """Columns of text to numbers, with the decimal mark settled by the whole table."""
 
 import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from casebook.errors import InputError
-from casebook.read.table import MISSING
+from casebook.errors import InputError, listing
+from casebook.read.cells import is_gap
 
-ORNAMENTS = re.compile(r"\s*[$€£₺]\s*|\s*%$|(?<=\d)[\s'’](?=\d{3}(?!\d))")
-# Either a decimal mark or a thousands separator: 1,234 and 1.234.
-UNDECIDED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-
-
-def _spelling(mark: str, grouping: str) -> re.Pattern[str]:
-    whole = rf"\d+|[1-9]\d{{0,2}}(?:[{grouping}]\d{{3}})+"
-    return re.compile(
-        rf"[-+]?(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
+# Roughly a number, a date or a time, in any usual spelling: what a heading is not.
+FIGURE = re.compile(
+    r"[-+−(]?[$€£]?\s?[.,]?\d[\d\s.,:'’/+-]*([eE][-+]?\d+)?\s?[%$€£)]?"
+    r"|.*\d.*\d:\d\d.{0,25}|\d?\d:\d\d\s?[AaPp][Mm]"
+)
+_ORNAMENTS = re.compile(r"\s*[$€£₺]\s*|\s*%$|(?<=\d)[\s'’](?=\d{3}(?!\d))")
+_PARTS = re.compile(
+    r"(?P<bound>[<>≤≥]=?)?\s*(?P<digits>[-+]?[\d.,]+(?:[eE][-+]?\d+)?)"
+    r"\s*(?P<unit>(?:[^\W\d]|°)[\w°/^.]{0,11})?"
+)
+_SPELLINGS = {
+    mark: re.compile(
+        rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{grouping}]\d{{3}})+)(?:[{mark}]\d*)?"
+        rf"|[{mark}]\d+)(?:[eE][-+]?\d+)?"
     )
+    for mark, grouping in (".,", ",.")
+}
+# What a laboratory writes where it found too little to measure.
+_UNMEASURED = re.compile(
+    r"(?i)n\.?[dq]\.?|b\.?d\.?l?\.?|<? ?(lo[dq]|dl)|tr(ace)?|not detected"
+)
+FEW_LEVELS = 15
 
 
-SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
+class Written(NamedTuple):
+    """A number as it stands in a cell."""
+
+    digits: str
+    marks: str  # the decimal marks with which it can be read: 1,234 has both
+    unit: str
+    is_bound: bool
 
 
-def _bare(text: str) -> str:
-    bare = ORNAMENTS.sub("", text.replace("−", "-"))
-    return f"-{bare[1:-1]}" if bare.startswith("(") and bare.endswith(")") else bare
+@dataclass(frozen=True)
+class Notation:
+    """How a column writes its numbers. A later file falls back on it."""
+
+    mark: str = ""
+    unit: str = ""
 
 
-def with_numbers(
-    cells: pd.DataFrame, file: str, numeric: bool | None = None
-) -> pd.DataFrame:
-    """Numeric columns become floats; the rest stay text. Missing cells become NaN.
+def _written(text: str) -> Written | None:
+    bare = _ORNAMENTS.sub("", text.replace("−", "-"))
+    bare = f"-{bare[1:-1]}" if bare.startswith("(") and bare.endswith(")") else bare
+    if not (parts := _PARTS.fullmatch(bare)):
+        return None
+    digits = parts["digits"]
+    marks = "".join(
+        m for m, spelling in _SPELLINGS.items() if spelling.fullmatch(digits)
+    )
+    unit = (parts["unit"] or "").lower()
+    return Written(digits, marks, unit, bool(parts["bound"])) if marks else None
 
-    `cells` is indexed by line number. With `numeric`, every column must be numbers.
-    """
-    bare = {
-        name: {
-            text: _bare(text)
-            for text in cells[name].unique()
-            if text.lower() not in MISSING
-        }
-        for name in cells
-    }
-    marks = {
-        name: {text: _marks(b) for text, b in texts.items()}
-        for name, texts in bare.items()
-    }
-    settled = {
-        name: {m for m in found.values() if len(m) == 1}
-        for name, found in marks.items()
-    }
-    table_marks = set().union(*settled.values())
 
-    converted = {}
-    for name, found in marks.items():
-        column = cells[name]
-        odd = [text for text, possible in found.items() if not possible]
-        if not numeric and _is_categorical(column, odd, len(found)):
-            converted[name] = column.where(column.isin(found))
-            continue
-        if odd:
-            advice = "" if numeric else ". Mend it, or leave the column out with drop"
-            raise _at(column, odd[0], file, f"is not a number{advice}")
-        in_dollars = any(re.search("[$£]", text) for text in found)
-        evidence = settled[name] or ({"."} if in_dollars else table_marks)
-        values = {}
-        for text, possible in found.items():
-            number = bare[name][text]
-            mark = possible[0]
-            if UNDECIDED.fullmatch(number):
-                if len(evidence) != 1 and "," in number:
-                    why = "may be a decimal or thousands. Save the file without thousands separators"
-                    raise _at(column, text, file, f"{why}, or with decimal points")
-                mark = "," if evidence == {","} else "."
-            values[text] = float(
-                number.replace("." if mark == "," else ",", "").replace(",", ".")
+class NumberColumn:
+    """A column of text, indexed by line, that may hold numbers."""
+
+    def __init__(self, cells: pd.Series, file: str) -> None:
+        self.cells, self.file = cells, file
+        counts = cells.value_counts(sort=False)
+        self.counts = {text: n for text, n in counts.items() if not is_gap(text)}
+        self.numbers = {t: found for t in self.counts if (found := _written(t))}
+        self.unmeasured = [
+            t for t in self.counts if t not in self.numbers and _UNMEASURED.fullmatch(t)
+        ]
+        units = {text: number.unit for text, number in self.numbers.items()}
+        # One cell with a suffix is a slip of the finger; most cells with it, a unit.
+        with_unit = sum(self.counts[text] for text, unit in units.items() if unit)
+        if with_unit < 0.5 * sum(self.counts.values()):
+            self.numbers = {t: n for t, n in self.numbers.items() if not n.unit}
+        self.units = sorted({number.unit for number in self.numbers.values()} - {""})
+        known = {*self.numbers, *self.unmeasured}
+        self.odd = [text for text in self.counts if text not in known]
+
+    @property
+    def marks(self) -> set[str]:
+        """The decimal marks that some cell leaves no doubt about."""
+        return {n.marks for n in self.numbers.values() if len(n.marks) == 1}
+
+    @property
+    def is_text(self) -> bool:
+        """Words, codes such as 12B, or levels such as 3+; not a stray word among numbers."""
+        exact = [n for n in self.numbers.values() if not n.is_bound]
+        if len(exact) < 3 and (len(exact) < len(self.counts)):
+            return True
+        if len(self.units) > 1:
+            return not any(re.search(r"\d[ .,]", text) for text in self.numbers)
+        if not self.odd:
+            return False
+        odd = [self.counts[text] for text in self.odd]
+        share = sum(odd) / sum(self.counts.values())
+        are_codes = share >= 0.05 and len(odd) >= 5
+        are_levels = len(self.counts) <= FEW_LEVELS and max(odd) >= 3
+        return share >= 0.5 or are_codes or are_levels
+
+    def notation(self, table_marks: set[str], earlier: Notation) -> Notation:
+        in_dollars = any("$" in text or "£" in text for text in self.numbers)
+        evidence = self.marks or ({"."} if in_dollars else table_marks)
+        mark = next(iter(evidence)) if len(evidence) == 1 else earlier.mark
+        units = sorted({*self.units, earlier.unit} - {""})
+        if len(units) > 1:
+            raise InputError(
+                f"{self.file}: column {self.cells.name!r} mixes the units "
+                f"{listing(units)}. Convert them to one."
             )
+        return Notation(mark, "".join(units))
+
+    def values(self, notation: Notation) -> pd.Series:
+        """A bound counts as its limit, and what was not measured as missing."""
+        if self.odd:
+            raise self._at(self.odd[0], "is not a number")
+        # 1.234 beside 689 may be 1234; beside nothing but its like, only the scale is at stake.
+        has_whole = any(
+            n.digits.lstrip("+-").isdecimal() for n in self.numbers.values()
+        )
+        values = {}
+        for text, (digits, marks, _, _) in self.numbers.items():
+            mark = marks if len(marks) == 1 else notation.mark
+            if not mark and ("," in digits or ("." in digits and has_whole)):
+                raise self._at(
+                    text,
+                    "may be a decimal or thousands. Save the file without thousands "
+                    "separators, and with a decimal point in every number",
+                )
+            plain = digits.replace("." if mark == "," else ",", "").replace(",", ".")
+            values[text] = float(plain)
             if not abs(values[text]) < 1e30:
-                raise _at(column, text, file, "is too large")
-        converted[name] = column.map(values).astype(np.float64)
-    return pd.DataFrame(converted, cells.index)
+                raise self._at(text, "is too large")
+        return self.cells.map(values).astype(np.float64)
+
+    @property
+    def note(self) -> str | None:
+        """What was assumed, for the report."""
+        bounds = sum(self.counts[t] for t, n in self.numbers.items() if n.is_bound)
+        assumed = {
+            "a bound such as <0.1 counts as its limit": bounds,
+            "a word such as ND counts as missing": sum(
+                self.counts[text] for text in self.unmeasured
+            ),
+        }
+        told = [
+            f"{what} ({cells:,} in all)" for what, cells in assumed.items() if cells
+        ]
+        return f"In {self.cells.name!r}, {', and '.join(told)}." if told else None
+
+    def _at(self, text: str, problem: str) -> InputError:
+        line = self.cells.index[self.cells == text][0]
+        where = f"{self.file}, line {line}"
+        return InputError(
+            f"{where}: {text[:60]!r} in column {self.cells.name!r} {problem}."
+        )
 
 
-def _marks(number: str) -> str:
-    """The decimal marks with which this text is a number."""
-    return "".join(
-        mark for mark, spelling in SPELLINGS.items() if spelling.fullmatch(number)
-    )
+def notations_of(
+    columns: Mapping[str, NumberColumn], earlier: Mapping[str, Notation] | None = None
+) -> dict[str, Notation]:
+    marks = {mark for column in columns.values() for mark in column.marks}
+    return {
+        name: column.notation(marks, (earlier or {}).get(name, Notation()))
+        for name, column in columns.items()
+    }
 
 
-def _is_categorical(column: pd.Series, odd: list[str], distinct: int) -> bool:
-    """Words, codes or a few levels such as 0, 1, 2, 3+; not a stray word among numbers."""
-    if not odd:
-        return False
-    counts = column[
-        column.str.lower().map(lambda text: text not in MISSING)
-    ].value_counts()
-    share = counts[odd].sum() / counts.sum()
-    are_codes = share >= 0.05 and len(odd) >= 5
-    return share >= 0.5 or are_codes or (distinct <= 15 and counts[odd].max() >= 3)
-
-
-def _at(column: pd.Series, text: str, file: str, problem: str) -> InputError:
-    line = column.index[column == text][0]
-    return InputError(
-        f"{file}, line {line}: {text[:60]!r} in column {column.name!r} {problem}."
-    )
+def read_numbers(
+    cells: pd.DataFrame, file: str, earlier: Mapping[str, Notation] | None = None
+) -> pd.DataFrame:
+    """Every column as floats. `cells` is indexed by line."""
+    columns = {name: NumberColumn(cells[name], file) for name in cells}
+    notations = notations_of(columns, earlier)
+    values = {name: columns[name].values(notations[name]) for name in columns}
+    return pd.DataFrame(values, cells.index)

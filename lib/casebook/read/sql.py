@@ -9,7 +9,9 @@ from pathlib import Path
 
 import duckdb
 
-from casebook.read.rows import is_gzip, opened, sql_paths, sql_text
+from casebook.read import parquet
+from casebook.read.files import is_gzip, opened
+from casebook.read.quoting import sql_paths, sql_text
 from casebook.read.table import Table
 
 MEMORY_LIMIT = (
@@ -46,7 +48,7 @@ def scan(tables: list[tuple[Table, str]], scratch: Path, careful: bool) -> str:
     first goes through `Table.rows`, which mends what can be mended and names the line otherwise.
     Each row also gets `file`, the position of its table in `tables`.
     """
-    groups: dict[tuple[str, str], dict[int, Path]] = defaultdict(dict)
+    groups: dict[tuple[str, str, object], dict[int, Path]] = defaultdict(dict)
     for number, (table, select) in enumerate(tables):
         reader, path = _reader(table, careful), table.source.path
         if reader is None:
@@ -56,11 +58,12 @@ def scan(tables: list[tuple[Table, str]], scratch: Path, careful: bool) -> str:
                     cells for _, cells in table.rows()
                 )
             reader = _csv_reader(_names(len(table.columns)), ",", '"', 0, "none")
-        groups[select, reader][number] = path
+        # DuckDB casts every file to the first one's types, so each schema is read apart.
+        groups[select, reader, table.source.schema][number] = path
     return " UNION ALL ".join(
         f"SELECT {select}, {list(paths)}[file_index::INT + 1] AS file "
         f"FROM {reader.replace('<paths>', sql_paths(list(paths.values())))}"
-        for (select, reader), paths in groups.items()
+        for (select, reader, _), paths in groups.items()
     )
 
 
@@ -69,27 +72,17 @@ def _names(count: int) -> list[str]:
 
 
 def _reader(table: Table, careful: bool) -> str | None:
-    dialect, names = table.source.dialect, _names(len(table.columns))
-    if careful:
+    source, names = table.source, _names(len(table.columns))
+    if careful or table.cells_per_line != len(names):
         return None
-    if table.source.kind == "parquet":
-        return (
-            f"read_parquet(<paths>, hive_partitioning = false) AS t({', '.join(names)})"
-        )
-    is_plain = (
-        dialect
-        and dialect.encoding in ("ascii", "utf-8", "utf-8-sig")
-        and not dialect.is_arff
-    )
-    if (
-        not (dialect and is_plain)
-        or dialect.delimiter == " "
-        or table.cells_per_line != len(names)
-    ):
+    if source.schema:
+        return parquet.query(source.schema, "<paths>")
+    dialect = source.utf8_dialect
+    if not dialect or dialect.delimiter == " " or table.first_line > 2:
         return None
-    if table.first_line > 2 or _pads_quotes(table.source.path, dialect.quote):
+    if _pads_quotes(source.path, dialect.quote):
         return None
-    compression = "gzip" if is_gzip(table.source.path) else "none"
+    compression = "gzip" if is_gzip(source.path) else "none"
     return _csv_reader(
         names, dialect.delimiter, dialect.quote, table.first_line - 1, compression
     )

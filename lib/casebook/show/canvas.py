@@ -4,7 +4,8 @@ import base64
 import io
 import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import matplotlib as mpl
@@ -15,7 +16,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from casebook.show.prose import NO_MATHS
+from casebook.show.prose import NO_MATHS, labelled
 
 # Okabe and Ito's colour-blind-safe palette, then Paul Tol's for the eighth class onwards.
 PALETTE = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#1d2733"]
@@ -62,10 +63,29 @@ def canvas(
     return figure, figure.subplots(rows, columns, **options)
 
 
+@contextmanager
+def figure(
+    title: str,
+    caption: str,
+    height: float = 3.0,
+    rows: int = 1,
+    columns: int = 1,
+    **options: Any,
+) -> Iterator[Any]:
+    """Axes for seaborn or matplotlib to draw on. They are shown when the block ends."""
+    drawing, axes = canvas(height, rows, columns, **options)
+    yield axes
+    emit(drawing, title, caption)
+
+
+def shortened(label: object, most: int = 22) -> str:
+    """A label that leaves room for the plot."""
+    text = re.sub(r"[\x00-\x1f]", " ", str(label))
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
 def short(labels: Iterable[object], most: int = 30) -> list[str]:
-    """Labels that leave room for the plot."""
-    texts = [re.sub(r"[\x00-\x1f]", " ", str(label)) for label in labels]
-    return [text if len(text) <= most else f"{text[: most - 1]}…" for text in texts]
+    return [shortened(label, most) for label in labels]
 
 
 def percent(*axis: mpl.axis.Axis) -> None:
@@ -109,6 +129,7 @@ def bars(
 
 def emit(figure: Figure, title: str, caption: str, alt: str = "") -> None:
     """Show a figure. `alt` says what a reader who cannot see it would miss."""
+    title = labelled(title)
     figure.suptitle(
         short([title], 78)[0], x=0.008, ha="left", fontsize=11.5, fontweight="bold"
     )

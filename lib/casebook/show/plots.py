@@ -19,6 +19,7 @@ from casebook.show.canvas import (
     percent,
     short,
 )
+from casebook.show.prose import number
 
 MOST_BARS = 20
 MOST_ANNOTATED = 14
@@ -76,7 +77,10 @@ def training_curves(history: Any, title: str) -> None:
         f"{name.replace('val_', 'validation ')} {values.iloc[-1]:.3f}"
         for name, values in curves.items()
     )
-    caption = "Loss is the error that training reduces. An epoch is one pass over the training rows."
+    caption = (
+        "Loss is the error that training reduces. "
+        "An epoch is one pass over the training rows."
+    )
     emit(figure, title, caption, f"After epoch {epochs[-1]}: {ends}.")
 
 
@@ -127,8 +131,10 @@ def matrix(
 def confusion_matrices(
     tables: Mapping[str, pd.DataFrame], title: str, caption: str = ""
 ) -> None:
-    """Tables from `statistics.confusion`, side by side, shaded by the share of each true class."""
+    """Tables from `scores.confusion`, side by side, shaded by the share of each true class."""
     first = next(iter(tables.values()))
+    if not first.any(axis=None):
+        return
     longest = max(map(len, short(first.index, 26)))
     height = min(6.4, 1.9 + 0.33 * len(first) + 0.045 * longest * (len(first) > 2))
     figure, panels = canvas(height, 1, len(tables), squeeze=False)
@@ -139,17 +145,19 @@ def confusion_matrices(
         )
         matrix(
             axes,
-            table / table.sum().clip(lower=1),
+            table.div(table.sum(axis=1).clip(lower=1), axis=0),
             texts.to_numpy(),
             cmap="Blues",
             vmin=0,
             vmax=1,
         )
         right = np.trace(table) / table.to_numpy().sum()
-        summaries.append(f"{name}: {right:.{2 if right > 0.97 else 1}%} right")
-        axes.set(title=summaries[-1], xlabel="True class")
+        summaries.append(
+            f"{name}: {number(right, '.2%' if right > 0.97 else '.1%')} right"
+        )
+        axes.set(title=summaries[-1], xlabel="Predicted class")
         if axes is panels[0, 0]:
-            axes.set_ylabel("Predicted class")
+            axes.set_ylabel("True class")
         else:
             axes.set_yticks([])
     reading = (
@@ -161,6 +169,38 @@ def confusion_matrices(
         f"{caption} {reading}".strip(),
         f"Confusion matrix. {'; '.join(summaries)}.",
     )
+
+
+def probability_curves(truth: np.ndarray, risk: np.ndarray, positive: str) -> None:
+    """Reliability, ROC, and precision against recall. Nothing, unless both outcomes occur."""
+    from sklearn.calibration import calibration_curve
+    from sklearn.metrics import auc, precision_recall_curve, roc_curve
+
+    if len(np.unique(truth)) < 2:
+        return
+    figure, (reliability, roc, precise) = canvas(2.9, 1, 3)
+    happened, promised = calibration_curve(truth, risk, n_bins=10, strategy="quantile")
+    reliability.plot(promised, happened, marker="o", ms=4)
+    share = f"Share {short([positive], 14)[0]}"
+    reliability.set(title="Reliability", xlabel="Predicted chance", ylabel=share)
+    false_alarms, recall, _ = roc_curve(truth, risk)
+    area = auc(false_alarms, recall)
+    roc.plot(false_alarms, recall)
+    roc.set(title=f"ROC, AUC {area:.2f}", xlabel="False alarm rate", ylabel="Recall")
+    precision, recall, _ = precision_recall_curve(truth, risk)
+    precise.plot(recall[:-1], precision[:-1])
+    precise.set(title="Precision and recall", xlabel="Recall", ylabel="Precision")
+    guessing = {reliability: [0, 1], roc: [0, 1], precise: [truth.mean(), truth.mean()]}
+    for axes, line in guessing.items():
+        axes.plot([0, 1], line, color=GREY, ls="--", lw=1, zorder=0)
+        axes.set(xlim=(0, 1), ylim=(0, 1.02), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
+        percent(axes.xaxis, axes.yaxis)
+    caption = (
+        "Reliability: on the dashed line, a chance of 70% comes true 70% of the time. In the "
+        "other two the dashed line is guessing, and higher is better. AUC is the share of "
+        "the square under the curve."
+    )
+    emit(figure, "Can the probabilities be trusted?", caption, f"AUC is {area:.2f}.")
 
 
 def comparison(

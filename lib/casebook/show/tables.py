@@ -1,23 +1,33 @@
 """Tables with names for headings, few digits and right-aligned numbers."""
 
-from collections.abc import Callable, Mapping
-from numbers import Integral, Real
+import math
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
+from casebook import measures
 from casebook.show import prose
 
 Format = str | Callable[[Any], str]
-SCORE_NAMES = {"macro_f1": "Macro-F1", "brier": "Brier score"} | {
-    name: name.capitalize()
-    for name in ("accuracy", "recall", "precision", "specificity", "kappa")
-}
-SCORE_FORMATS = dict.fromkeys(SCORE_NAMES, ".1%") | dict.fromkeys(
-    ["macro_f1", "brier", "kappa"], ".3f"
-)
 LONGEST_TEXT = 300
+
+
+def digits_for(spread: float) -> str:
+    """A format that tells apart values which lie about this far apart."""
+    is_known = math.isfinite(spread) and spread > 0
+    decimals = 1 - math.floor(math.log10(spread)) if is_known else 2
+    return f"z,.{max(decimals, 0)}f" if decimals < 9 else ".3g"
+
+
+def _format_of(column: pd.Series) -> str:
+    values = column.dropna().to_numpy(float)
+    if (values == values.round()).all():
+        return ",.0f"
+    return digits_for(values.std() or float(np.abs(values).max()) / 10)
 
 
 def _text(value: Any, style: Format | None) -> str:
@@ -25,16 +35,12 @@ def _text(value: Any, style: Format | None) -> str:
         return "–"
     if callable(style):
         return style(value)
-    if isinstance(value, Real):
-        size = abs(float(value))
-        usual = (
-            ",.0f"
-            if isinstance(value, Integral) or size >= 1e4
-            else ",.4g"
-            if size >= 1
-            else ".2g"
-        )
-        return format(value, style or usual)
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if isinstance(value, datetime):
+        return f"{value:%Y-%m-%d %H:%M}" if value.tzinfo else f"{value:%Y-%m-%d}"
+    if style and not isinstance(value, str):
+        return prose.number(value, style)
     return str(value)[:LONGEST_TEXT]
 
 
@@ -44,55 +50,75 @@ def table(
     formats: Format | Mapping[Any, Format] | None = None,
     mark: object = None,
     most: int = 30,
+    by_row: str | None = None,
 ) -> None:
-    """Show a frame, whose index heads the rows. `mark` highlights a row; `most` limits them."""
-    styles: Mapping[Any, Format | None]
-    styles = (
-        SCORE_FORMATS | dict(formats or {})
-        if isinstance(formats, Mapping | None)
-        else dict.fromkeys(frame, formats)
-    )
-    if len(frame) > most:
-        caption += f" The first {most} of {len(frame):,} rows."
-    is_text = [not pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes]
-    aligns = ["text" if text else "number" for text in is_text]
+    """Show a frame, whose index heads the rows. `mark` highlights a row; `most` limits them.
 
-    head = (
-        Markup('<th scope="col">{}</th>').format(frame.index.name)
-        if frame.index.name
-        else Markup("<td></td>")
-    )
-    for name, align in zip(frame, aligns):
-        head += Markup('<th scope="col" class="{}">{}</th>').format(
-            align, SCORE_NAMES.get(name, name)
-        )
-    body = Markup()
+    Numbers get as many digits as their column's spread needs. Where each row has a scale of its
+    own, `by_row` names the column that holds it.
+    """
+    if frame.empty:
+        return
+    if len(frame) > most:
+        caption += f" The first {most:,} of {len(frame):,} rows."
+    numbers = frame.select_dtypes("number")
+    styles: dict[Any, Format] = {name: _format_of(numbers[name]) for name in numbers}
+    styles |= measures.FORMATS
+    if isinstance(formats, Mapping):
+        styles |= formats
+    elif formats:
+        styles |= dict.fromkeys(numbers, formats)
+    aligns = {name: "number" if name in numbers else "text" for name in frame}
+
+    corner = '<th scope="col">{}</th>' if frame.index.name else "<td></td>"
+    head = [Markup(corner).format(frame.index.name)]
+    for name, align in aligns.items():
+        heading = measures.NAMES.get(name, name)
+        head.append(Markup('<th scope="col" class="{}">{}</th>').format(align, heading))
+    body = []
     for label, *values in frame.head(most).itertuples(name=None):
-        body += Markup('<tr class="marked">' if label == mark else "<tr>")
-        body += Markup('<th scope="row">{}</th>').format(str(label)[:LONGEST_TEXT])
-        for name, align, value in zip(frame, aligns, values):
-            body += Markup('<td class="{}">{}</td>').format(
-                align, _text(value, styles.get(name))
-            )
-        body += Markup("</tr>")
+        body.append(Markup('<tr class="marked">' if label == mark else "<tr>"))
+        body.append(Markup('<th scope="row">{}</th>').format(_text(label, None)))
+        for (name, align), value in zip(aligns.items(), values):
+            style = styles.get(name)
+            if by_row in frame and isinstance(value, float):
+                style = digits_for(frame.at[label, by_row])
+            text = _text(value, style)
+            body.append(Markup('<td class="{}">{}</td>').format(align, text))
+        body.append(Markup("</tr>"))
     layout = Markup(
         '<div class="scroll {}" tabindex="0"><table><caption>{}</caption>'
         "<thead><tr>{}</tr></thead><tbody>{}</tbody></table></div>"
     )
-    prose.publish(layout.format(prose.NO_MATHS, caption, head, body))
+    parts = (Markup().join(part) for part in (head, body))
+    prose.publish(layout.format(prose.NO_MATHS, prose.labelled(caption), *parts))
+
+
+def with_intervals(
+    score: Mapping[str, float], interval: Mapping[str, Sequence[float]]
+) -> pd.DataFrame:
+    """Named scores and their intervals, as a frame of text for `table`."""
+    rows = {
+        title: [
+            prose.number(score[name], style),
+            " to ".join(prose.number(end, style) for end in interval.get(name, ())),
+        ]
+        for name, (title, style) in measures.MEASURES.items()
+        if name in score
+    }
+    columns = ["Score", "95% interval"]
+    return pd.DataFrame.from_dict(rows, orient="index", columns=columns).rename_axis(
+        "Measure"
+    )
 
 
 def statistics_table(columns: Mapping[str, pd.Series], caption: str) -> None:
     """caret's statistics side by side, to the digits that it prints."""
 
     def digits(value: float) -> str:
-        return (
-            "< 2e-16"
-            if 0 < value < 2e-16
-            else f"{value:.3e}"
-            if 0 < value < 1e-4
-            else f"{value:.4f}"
-        )
+        if 0 < value < 2e-16:
+            return "< 2e-16"
+        return f"{value:.3e}" if 0 < value < 1e-4 else f"{value:.4f}"
 
     table(pd.DataFrame(columns).rename_axis("Statistic"), caption, digits)
 
@@ -102,14 +128,13 @@ def model_summary(model: Any, name: str) -> None:
     layers = pd.DataFrame(
         {
             "Output": [
-                " × ".join(map(str, layer.output.shape[1:])) for layer in model.layers
+                " × ".join(str(size or "any") for size in layer.output.shape[1:])
+                for layer in model.layers
             ],
             "Parameters": [layer.count_params() for layer in model.layers],
         },
         pd.Index([type(layer).__name__ for layer in model.layers], name="Layer"),
     )
     trainable = sum(weight.numpy().size for weight in model.trainable_weights)
-    table(
-        layers,
-        f"{name}: {model.count_params():,} parameters, {trainable:,} of them trainable.",
-    )
+    total = model.count_params()
+    table(layers, f"{name}: {total:,} parameters, {trainable:,} of them trainable.")

@@ -1,5 +1,5 @@
 """Handwritten digits, and other small grey images."""
 
-from casebook.cases.digits.preparation import new_pictures
+from casebook.cases.digits.single import new_pictures
 
 __all__ = ["new_pictures"]

@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +11,13 @@ import pandas as pd
 
 from casebook import inputs
 from casebook.errors import InputError, check_limit, listing
-from casebook.read.numbers import with_numbers
-from casebook.read.rows import opened
-from casebook.read.table import key, open_table
+from casebook.read.cells import is_gap, key
+from casebook.read.files import opened
+from casebook.read.numbers import read_numbers
+from casebook.read.table import open_table
 
 MAX_PIXELS = 200_000_000
+REFERENCE_DIGITS = 20_000
 MIN_SIDE, MAX_SIDE, MAX_CLASSES, MIN_IMAGES = 8, 64, 100, 100
 
 
@@ -24,10 +27,12 @@ class ImageSet:
     labels: np.ndarray  # positions in `classes`
     classes: list[str]  # as the file spells them
     is_test: np.ndarray | None  # the publisher's own split, where there is one
+    copies: np.ndarray  # a number for each image, which its exact copies share
     rows_read: int
 
 
 def read_image_set(source: str) -> ImageSet:
+    """A folder of the four usual IDX files, or a CSV of labels and pixels."""
     path, is_test = inputs.locate(source)[0], None
     if path.is_dir():
         training, test = (_idx_pair(path, part) for part in ("train", "t10k|test"))
@@ -43,12 +48,12 @@ def read_image_set(source: str) -> ImageSet:
             raise InputError(
                 f"{path.name} has pixels but no label column. Use it as predict."
             )
-        # Without a given split, a repeated image could land on both sides of ours.
-        repeated = (
-            pd.Series([image.tobytes() for image in images]).duplicated().to_numpy()
-        )
-        rows_read, keep = len(images), ~repeated & (written != "")
-        images, labels = images[keep], written[keep]
+        rows_read, has_label = len(images), ~np.vectorize(is_gap)(written)
+        images, labels = images[has_label], written[has_label]
+    # The publisher's split stands as it is. In ours, copies must stay on one side.
+    copies = np.arange(len(images))
+    if is_test is None:
+        copies = pd.factorize(pd.Series([image.tobytes() for image in images]))[0]
     values, codes = np.unique(labels, return_inverse=True)
     classes = sorted(
         map(str, values), key=lambda text: (not text.isdecimal(), text.zfill(9))
@@ -58,16 +63,35 @@ def read_image_set(source: str) -> ImageSet:
             f"{path.name} has only one class ({listing(classes)}); two are needed."
         )
     check_limit(len(classes), MAX_CLASSES, f"classes in {path.name}")
-    if len(images) < MIN_IMAGES:
+    if (distinct := len(np.unique(copies))) < MIN_IMAGES:
         raise InputError(
-            f"{path.name} has {len(images)} distinct images, and {MIN_IMAGES} are needed."
+            f"{path.name} has {distinct} distinct images, and {MIN_IMAGES} are needed."
         )
     if not all(MIN_SIDE <= side <= MAX_SIDE for side in images.shape[1:]):
         raise InputError(
             f"The images of {path.name} must be {MIN_SIDE} to {MAX_SIDE} pixels a side."
         )
     positions = np.array([classes.index(str(value)) for value in values])
-    return ImageSet(images, positions[codes], classes, is_test, rows_read)
+    return ImageSet(images, positions[codes], classes, is_test, copies, rows_read)
+
+
+@cache
+def reference_digits() -> tuple[np.ndarray, np.ndarray]:
+    """MNIST's first training images and their labels, to tell what looks like a digit."""
+    images, labels = _idx_pair(inputs.DATASETS / "mnist", "train")
+    return images[:REFERENCE_DIGITS], labels[:REFERENCE_DIGITS]
+
+
+def are_digits(found: ImageSet) -> bool:
+    """Whether the classes are 0 to 9 and look, on average, like MNIST's."""
+    if found.classes != list("0123456789") or found.images.shape[1:] != (28, 28):
+        return False
+    images, labels = reference_digits()
+    own, theirs = (
+        [pixels[named == digit].mean(0).ravel() for digit in range(10)]
+        for pixels, named in ((found.images, found.labels), (images, labels))
+    )
+    return bool(np.mean([np.corrcoef(a, b)[0, 1] for a, b in zip(own, theirs)]) > 0.75)
 
 
 def _idx_pair(folder: Path, part: str) -> tuple[np.ndarray, np.ndarray]:
@@ -144,9 +168,7 @@ def read_pixel_table(source: str | Path) -> tuple[np.ndarray, np.ndarray | None]
             row = np.array(texts, np.float32)
         except ValueError:  # rare, so the careful reading need not be fast
             column = pd.DataFrame({"pixels": texts}, [line] * len(texts))
-            row = with_numbers(column, table.name, numeric=True).to_numpy(np.float32)[
-                :, 0
-            ]
+            row = read_numbers(column, table.name).to_numpy(np.float32)[:, 0]
         if not 0 <= row.min() <= row.max() <= 255:
             raise InputError(
                 f"{table.name}, line {line}: every pixel must be a number from 0 to 255."

@@ -25,6 +25,8 @@ def tiles(
     They are pasted into one image, since a set of axes for each is slow.
     """
     stack, labels = np.asarray(images[:MOST_TILES], float), labels[:MOST_TILES]
+    if not labels:
+        return
     height, width = stack.shape[1:]
     lines = max(label.count("\n") + 1 for label in labels)
     step_x = round(width * 1.12)
@@ -94,6 +96,7 @@ def side_by_side(
 
 
 def sorting_trade_off(curve: pd.DataFrame, chosen: pd.Series, allowed: float) -> None:
+    """The share of codes that are `wrong` against the share `sorted`, at every cut-off."""
     figure, axes = c.canvas(3.1)
     curve = curve[curve["sorted"] > 0]
     axes.plot(curve["sorted"], curve["wrong"], label="Every cut-off")
@@ -107,15 +110,17 @@ def sorting_trade_off(curve: pd.DataFrame, chosen: pd.Series, allowed: float) ->
         label="Cut-off from validation",
     )
     axes.set(
-        xlabel="Letters sorted by machine",
-        ylabel="Of those, sent wrong",
+        xlabel="Codes left to the model",
+        ylabel="Of those, wrong",
         xlim=(0, 1.02),
     )
     c.percent(axes.xaxis, axes.yaxis)
     axes.legend(loc="upper left")
     alt = (
-        f"At the cut-off, {chosen['sorted']:.1%} are sorted and {chosen['wrong']:.2%} of "
+        f"At the cut-off, {chosen['sorted']:.1%} are accepted and {chosen['wrong']:.2%} of "
         "those go wrong."
     )
-    caption = "Measured on the test images. A lower cut-off sorts more letters and misdirects more."
+    caption = (
+        "On the test images. A lower cut-off accepts more codes, and more wrong ones."
+    )
     c.emit(figure, "Automation against error", caption, alt)

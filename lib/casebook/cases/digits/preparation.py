@@ -1,49 +1,36 @@
-"""Digits: prepare a picture as MNIST's were, and turn digit accuracy into postal figures."""
+"""Prepares a photograph of one digit as MNIST's were, or says why it holds no such thing."""
 
-from dataclasses import dataclass
+import itertools
 
 import numpy as np
-import pandas as pd
 from PIL import Image
-from scipy import ndimage, stats
+from scipy import ndimage
 from scipy.signal import find_peaks
 from skimage.filters import threshold_otsu
 from skimage.morphology import disk, skeletonize
 
-from casebook import inputs
-from casebook.cases.digits.datasets import ImageSet, read_idx
-from casebook.cases.digits.photos import read_pictures
-
 SIDE, BOX = 28, 20
-CODE_LENGTH = 5
 SMALL = 48  # a picture with fewer pixels a side has no room for shadows
+WIDEST = 1.2  # times its height. Anything wider has a rule or a neighbour joined to it
 MIN_CONTRAST = 12  # grey levels between ink and paper
 STROKE_WIDTH = (
     2.4  # pixels of the 20-pixel box; thinner strokes are thickened to MNIST's usual
 )
 
 
-def are_digits(found: ImageSet) -> bool:
-    """Whether the classes are 0 to 9 and look, on average, like MNIST's."""
-    if found.classes != list("0123456789") or found.images.shape[1:] != (SIDE, SIDE):
-        return False
-    folder = inputs.DATASETS / "mnist"
-    images = read_idx(folder / "t10k-images-idx3-ubyte.gz", 3)
-    labels = read_idx(folder / "t10k-labels-idx1-ubyte.gz", 1)
-    means = [
-        (found.images[found.labels == d].mean(0), images[labels == d].mean(0))
-        for d in range(10)
-    ]
-    return bool(
-        np.mean([np.corrcoef(a.ravel(), b.ravel())[0, 1] for a, b in means]) > 0.75
-    )
+class NoDigit(Exception):
+    """Carries the reason why a picture gets no answer."""
+
+
+def _border(image: np.ndarray) -> np.ndarray:
+    return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
 
 
 def _light_on_dark(grey: np.ndarray) -> np.ndarray:
     """For an evenly lit picture: paper is the shade of its corners, edges and bulk."""
-    border = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
+
     paper = np.mean(
-        [grey.mean(), border.mean(), grey[[0, 0, -1, -1], [0, -1, 0, -1]].mean()]
+        [grey.mean(), _border(grey).mean(), grey[[0, 0, -1, -1], [0, -1, 0, -1]].mean()]
     )
     return 255.0 - grey if paper > np.percentile(grey, [0.1, 99.9]).mean() else grey
 
@@ -52,9 +39,8 @@ def _ink(grey: np.ndarray) -> np.ndarray:
     """How far each pixel stands out from the paper around it, whatever the lighting."""
     light = _light_on_dark(grey)
     paper = np.percentile(light, 25)
-    is_scan = (
-        paper < 25 and light.max() > 200
-    )  # pure white or black paper needs no evening out
+    # Paper that is pure white or black all round needs no evening out.
+    is_scan = np.percentile(_border(light), 85) < 25 and light.max() > 200
     ink = light - paper if is_scan or max(grey.shape) < SMALL else _ink_in_photo(grey)
     return np.maximum(ink - _ruling(np.maximum(ink, 0)), 0)
 
@@ -96,14 +82,25 @@ def _resized(image: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     )
 
 
-def _strokes(ink: np.ndarray) -> np.ndarray | None:
-    """The digit alone, cropped, from 0 to 1. None where nothing is written."""
+def _stand_apart(marks: np.ndarray, kept: np.ndarray, box: tuple[slice, ...]) -> bool:
+    """Whether two tall marks stand side by side, as digits do and the strokes of one do not."""
+    pieces = ndimage.find_objects(ndimage.label(marks & kept, np.ones((3, 3)))[0])
+    tall = [x for y, x in pieces if y.stop - y.start > 0.6 * kept[box].shape[0]]
+    return any(
+        min(a.stop, b.stop) - max(a.start, b.start)
+        < 0.5 * min(a.stop - a.start, b.stop - b.start)
+        for a, b in itertools.combinations(tall, 2)
+    )
+
+
+def _strokes(ink: np.ndarray) -> np.ndarray:
+    """The digit alone, cropped, from 0 to 1."""
     if ink.max() < MIN_CONTRAST:
-        return None
+        raise NoDigit("blank")
     strength = np.percentile(ink[ink >= ink.max() / 2], 75)
     grain = np.median(np.abs(np.diff(ink)))
     if strength < max(MIN_CONTRAST, 12 * grain if max(ink.shape) >= SMALL else 0):
-        return None
+        raise NoDigit("blank")
     marks = ink > max(0.35 * strength, threshold_otsu(ink))
     # Pieces this close belong together: a broken stroke, or the bar of a 5.
     parts, count = ndimage.label(
@@ -123,18 +120,23 @@ def _strokes(ink: np.ndarray) -> np.ndarray | None:
     kept = np.isin(parts, np.flatnonzero(belongs | (weights == weights.max())) + 1)
     box = ndimage.find_objects(kept.astype(int))[0]
     if max(kept[box].shape) < max(4, max(ink.shape) / 25):  # a speck
-        return None
+        raise NoDigit("blank")
+    if (
+        _stand_apart(marks, kept, box)
+        or weights[~belongs & ~at_edge].sum() > 0.25 * weights.max()
+    ):
+        raise NoDigit("more than one mark")
+    if kept[box].shape[1] > WIDEST * kept[box].shape[0]:
+        raise NoDigit("too wide for one digit")
     shades = np.clip((ink / strength - 0.15) / 0.75, 0, 1) * ndimage.maximum_filter(
         kept, 3
     )
     return shades[box].astype(np.float32)
 
 
-def prepare(grey: np.ndarray) -> np.ndarray | None:
-    """Light on dark, fitted to a 20-pixel box, centred by mass in 28x28. None if blank."""
+def prepare(grey: np.ndarray) -> np.ndarray:
+    """Light on dark, fitted to a 20-pixel box, centred by mass in 28x28."""
     strokes = _strokes(_ink(grey.astype(np.float32)))
-    if strokes is None:
-        return None
 
     def fitted(image: np.ndarray, side: int) -> np.ndarray:
         shape = np.maximum(
@@ -158,76 +160,9 @@ def prepare(grey: np.ndarray) -> np.ndarray | None:
     )  # resizing twice blurs more than MNIST's once
 
 
-def _fit_to(grey: np.ndarray, shape: tuple[int, ...]) -> np.ndarray | None:
+def fit_to(grey: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """For images other than digits: light on dark, at the training images' size."""
     small = _resized(_light_on_dark(grey.astype(np.float32)), shape)
-    return (
-        (small - small.min()) / np.ptp(small) if np.ptp(small) >= MIN_CONTRAST else None
-    )
-
-
-@dataclass(frozen=True)
-class NewPictures:
-    sources: list[str]
-    originals: list[np.ndarray]  # the first few, for the report
-    seen: np.ndarray  # what the network is given; all zero where a picture is blank
-
-    @property
-    def blank(self) -> np.ndarray:
-        return self.seen.max(axis=(1, 2)) == 0
-
-    def table(self, probabilities: np.ndarray, classes: list[str]) -> pd.DataFrame:
-        """The rows of predictions.csv. A blank picture gets no answer."""
-        answers = {
-            "prediction": np.array(classes)[probabilities.argmax(1)],
-            "confidence": probabilities.max(1).astype(float).round(4),
-        }
-        table = pd.DataFrame({"source": self.sources} | answers)
-        table.loc[self.blank, list(answers)] = None
-        return table
-
-
-def new_pictures(
-    source: str,
-    shape: tuple[int, ...] = (SIDE, SIDE),
-    digits: bool = True,
-    shown: int = 24,
-) -> NewPictures:
-    sources: list[str] = []
-    originals: list[np.ndarray] = []
-    seen = []
-    for picture in read_pictures(source):
-        grey = picture.grey
-        if (
-            picture.is_prepared
-            and grey.shape == shape
-            and (not digits or np.median(grey) < 128)
-        ):
-            image = grey / 255 if np.ptp(grey) >= MIN_CONTRAST else None
-        else:
-            image = prepare(grey) if digits else _fit_to(grey, shape)
-        sources.append(picture.source)
-        originals += [grey] * (len(originals) < shown)
-        seen.append(
-            np.zeros(shape, np.float32) if image is None else image.astype(np.float32)
-        )
-    return NewPictures(sources, originals, np.stack(seen))
-
-
-def sorting_curve(
-    confidence: np.ndarray, right: np.ndarray, cut_offs: np.ndarray
-) -> pd.DataFrame:
-    """At each cut-off: the share of letters sorted by machine, and the share of those sent wrong.
-
-    A letter is sorted when all its digits reach the cut-off. Digits are taken as independent.
-    """
-    accepted = len(right) - np.sort(confidence).searchsorted(cut_offs)
-    correct = right.sum() - np.sort(confidence[right]).searchsorted(cut_offs)
-    errors = accepted - correct
-    error_at_most = np.nan_to_num(stats.beta.ppf(0.9, errors + 1, correct), nan=1)
-    curve = {
-        "sorted": (accepted / len(right)) ** CODE_LENGTH,
-        "wrong": 1 - (1 - errors / np.maximum(accepted, 1)) ** CODE_LENGTH,
-        "wrong_at_most": 1 - (1 - error_at_most) ** CODE_LENGTH,  # with 90% confidence
-    }
-    return pd.DataFrame(curve, cut_offs)
+    if np.ptp(small) < MIN_CONTRAST:
+        raise NoDigit("blank")
+    return (small - small.min()) / np.ptp(small)

@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.linear_model import LinearRegression
 
 from casebook import inputs
-from casebook.cases.glass.samples import Samples
-from casebook.read.table import Table, key
+from casebook.read.cells import key
+from casebook.read.table import Table
 
 MEASURES = ["RI", "Na", "Mg", "Al", "Si", "K", "Ca", "Ba", "Fe"]
 TYPES = {
@@ -35,12 +35,12 @@ def name_columns(table: Table) -> Table:
     middle = cells.apply(
         lambda texts: pd.to_numeric(texts.str.replace(",", "."), "coerce")
     ).median()
-    is_glass = (
+    fits = (
         1.4 < middle["RI"] < 1.7
         and 60 < middle["Si"] < 85
         and 90 < middle.iloc[1:].sum() < 110
     )
-    return replace(table, columns=names) if is_glass else table
+    return replace(table, columns=names) if fits else table
 
 
 def _measures(features: pd.DataFrame) -> pd.DataFrame:
@@ -49,41 +49,37 @@ def _measures(features: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def is_glass(samples: Samples) -> bool:
+def is_glass(columns: list[str]) -> bool:
     """Whether the table has the nine measures, even if some were then dropped."""
-    return {key(name) for name in MEASURES} <= {
-        key(name) for name in samples.table.columns
-    }
+    return {key(name) for name in MEASURES} <= {key(name) for name in columns}
 
 
 def has_chemistry(features: pd.DataFrame) -> bool:
+    """Whether the features include all nine measures."""
     return set(MEASURES) <= set(_measures(features.select_dtypes("number")))
 
 
-def class_names(samples: Samples) -> dict[str, str]:
+def class_names(
+    features: pd.DataFrame, labels: pd.Series, are_glass: bool
+) -> dict[str, str]:
     """A name for each class as the file spells it, in a natural order.
 
     Copies of the glass table renumber the types, so a code is named by the published rows
     that carry it, or by the UCI numbering where the codes can be nothing else.
     """
     spelled = sorted(
-        samples.labels.unique(),
+        labels.unique(),
         key=lambda text: re.sub(r"\d+", lambda d: d[0].zfill(12), text),
     )
     names = {text: text for text in spelled}
-    if not (
-        is_glass(samples)
-        and all(re.fullmatch(r"\d([.,]0+)?", text) for text in spelled)
-    ):
+    if not (are_glass and all(re.fullmatch(r"\d([.,]0+)?", text) for text in spelled)):
         return names
     published = pd.read_csv(
         inputs.DATASETS / "glass.data", names=["Id", *MEASURES, "published"]
     )
-    own = _measures(samples.features.select_dtypes("number")).filter(MEASURES).round(5)
+    own = _measures(features.select_dtypes("number")).filter(MEASURES).round(5)
     pairs = (
-        own.assign(own=samples.labels).merge(published)
-        if own.shape[1] > 5
-        else pd.DataFrame()
+        own.assign(own=labels).merge(published) if own.shape[1] > 5 else pd.DataFrame()
     )
     if len(pairs):
         types = pairs.groupby("own")["published"].unique()
@@ -103,7 +99,7 @@ class Chemistry(TransformerMixin, BaseEstimator):
     """Adds oxide ratios, and the part of the refractive index that the oxides do not explain."""
 
     def fit(self, x: pd.DataFrame, y: object = None) -> Self:
-        self.medians_ = _measures(x)[MEASURES].median().fillna(0)
+        self.medians_ = _measures(x)[MEASURES].median().fillna(0).tolist()
         known = self._filled(x)
         self.lines_ = [
             LinearRegression().fit(known[by], known["RI"])
@@ -112,7 +108,7 @@ class Chemistry(TransformerMixin, BaseEstimator):
         return self
 
     def _filled(self, x: pd.DataFrame) -> pd.DataFrame:
-        return _measures(x)[MEASURES].fillna(self.medians_)
+        return _measures(x)[MEASURES].fillna(dict(zip(MEASURES, self.medians_)))
 
     def transform(self, x: pd.DataFrame) -> pd.DataFrame:
         known = self._filled(x)

@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 
 from casebook.show import canvas as c
-from casebook.show.plots import matrix
 
-MOST_PAIRED, MOST_POINTS, MOST_CORRELATED = 9, 600, 25
+MOST_PAIRED, MOST_POINTS = 9, 600
 
 
 def class_colours(classes: list[str]) -> list[str]:
@@ -68,25 +67,8 @@ def pair_plot(features: pd.DataFrame, labels: np.ndarray, classes: list[str]) ->
         "Each panel runs from a feature's lowest value to its highest. The diagonal has a "
         "row for each class."
     )
-    caption += f" The first {size} of {features.shape[1]} numeric features." * (
-        features.shape[1] > size
-    )
-    caption += f" A random {len(rows):,} rows." * (len(features) > len(rows))
+    if features.shape[1] > size:
+        caption += f" The first {size} of {features.shape[1]} numeric features."
+    if len(features) > len(rows):
+        caption += f" A random {len(rows):,} rows."
     c.emit(figure, "Every pair of features, by class", caption)
-
-
-def correlation_map(correlations: pd.DataFrame) -> None:
-    shown = correlations.iloc[:MOST_CORRELATED, :MOST_CORRELATED]
-    figure, axes = c.canvas(min(6.4, 2 + 0.3 * len(shown)))
-    texts = shown.map(
-        lambda value: "" if pd.isna(value) else f"{value:z.2f}"
-    ).to_numpy()
-    mesh = matrix(axes, shown, texts, cmap="RdBu_r", vmin=-1, vmax=1)
-    figure.colorbar(mesh, label="Correlation", aspect=30, pad=0.02).outline.set_visible(
-        False
-    )
-    caption = "At 1 two features rise together; at −1 one falls as the other rises."
-    caption += f" The first {len(shown)} of {len(correlations)}." * (
-        len(correlations) > len(shown)
-    )
-    c.emit(figure, "How the features move together", caption)

@@ -1,267 +1,328 @@
-"""A labelled table to features and classes, and new samples to the same features."""
+"""A labelled table to features, classes, and what its rows have in common."""
 
-import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
+from casebook.cases.glass import chemistry, kinship
+from casebook.cases.glass.columns import (
+    CONTACT,
+    Kind,
+    kind_of,
+    names_its_row,
+    words_of,
+)
+from casebook.cases.glass.labels import check_classes, find_target, read_labels, whole
+from casebook.cases.glass.schema import MAX_ROWS, Schema, as_words, read_dates
 from casebook.errors import InputError, check_limit, listing
-from casebook.read.numbers import with_numbers
-from casebook.read.table import MISSING, Table, key, open_table, undefuse
+from casebook.read.cells import BLANKS, key, name_key, usual_spellings
+from casebook.read.numbers import NumberColumn, notations_of
+from casebook.read.table import Table, open_table
 
-MAX_ROWS, MAX_FEATURES, MAX_CLASSES = 200_000, 1_000, 100
-MIN_ROWS = 20
+MAX_FEATURES = 1_000
+MIN_DATES = 6
+AUTO, OFF = "auto", {"", "none", "off", "false", "no"}
 TOTALS = ("total", "totals", "grand total", "sum", "toplam", "summe")
-TARGET_NAMES = (
-    "class",
-    "label",
-    "target",
-    "outcome",
-    "diagnosis",
-    "species",
-    "survived",
-    "churn",
-)
-IDENTIFIER = re.compile(
-    r"(.* )?(id|uuid|guid)|id .*|index|row( ?names?| no| number)?|.*code number|#|unnamed: \d+"
-)
 
 
 @dataclass(frozen=True)
 class Samples:
-    features: pd.DataFrame  # floats and text, in the file's order
+    features: pd.DataFrame  # floats, times and text, in the file's order
     labels: pd.Series  # text, as the file spells it
-    identifiers: pd.DataFrame  # columns left out because they only name a row
-    table: Table
-    positions: dict[str, int]  # of each feature, for new samples that have no header
+    names: dict[str, str]  # for each class, in a natural order
+    schema: Schema
+    identifiers: (
+        pd.DataFrame
+    )  # columns left out because they name a row, person or object
+    units: np.ndarray  # rows with the same number must stay in one fold
+    copied: int  # rows that are a copy of an earlier one
+    group: str | None  # the column that says which rows belong together
+    times: pd.Series | None  # what to validate forward by
+    is_glass: bool
     rows_read: int
-    notes: list[str]  # everything that was left out or merged, for the report
+    notes: list[str]  # everything that was left out, merged or assumed
 
     @property
-    def row_numbers(self) -> pd.Series:
-        """The file's own numeric identifier; without one, each row's line."""
-        for _, column in self.identifiers.items():
-            if column.str.fullmatch(r"\d{1,18}").all():
-                return column.astype("int64")
-        return self.features.index.to_series()
+    def codes(self) -> np.ndarray:
+        """Each row's class, as its position in `names`."""
+        return pd.Categorical(self.labels, list(self.names)).codes.astype(int)
+
+    @property
+    def texts(self) -> list[str]:
+        """The features that are free text."""
+        return [name for name, kind in self.schema.kinds.items() if kind == "text"]
+
+    @property
+    def clock(self) -> str | None:
+        """The name of the column that is validated forward."""
+        return None if self.times is None else str(self.times.name)
+
+    def facts(self) -> dict[str, object]:
+        """What was read, for metrics.json."""
+        return {
+            "rows": self.rows_read,
+            "duplicates": self.copied,
+            "features": list(self.features),
+            "target": self.labels.name,
+            "classes": self.labels.value_counts()[list(self.names)].to_dict(),
+            "identifiers": list(self.identifiers),
+            "group": self.group,
+            "time_column": self.clock,
+        }
+
+    def summary(self) -> pd.DataFrame:
+        """Each feature's kind, gaps and spread. It shows no row."""
+        columns = {
+            "Kind": pd.Series(self.schema.kinds),
+            "Missing": self.features.isna().sum(),
+            "Distinct": self.features.nunique(),
+        }
+        numbers = self.features.select_dtypes("number")
+        spread = {
+            "Mean": numbers.mean(),
+            "St. dev.": numbers.std(),
+            "Lowest": numbers.min(),
+            "Median": numbers.median(),
+            "Highest": numbers.max(),
+        }
+        table = pd.DataFrame(columns | spread, list(self.features))
+        return table.dropna(axis=1, how="all").rename_axis("Feature")
 
 
 def read_samples(
     source: str,
     target: str | None = None,
     drop: Sequence[str] = (),
-    name_columns: Callable[[Table], Table] = lambda table: table,
+    keep: Sequence[str] = (),
+    group: str | None = AUTO,
+    time_column: str | None = AUTO,
+    date_format: str | None = None,
 ) -> Samples:
-    """`name_columns` may recognise a table that has no header, and name its columns."""
-    table = name_columns(open_table(source, [target] if target else []))
-    cells = table.frame(MAX_ROWS)
-    notes = []
+    """Read a labelled table. `group` and `time_column` are a column, `auto`, or `none`."""
+    table = chemistry.name_columns(open_table(source, [target] if target else []))
+    cells, notes = _cells(table)
+    rows_read = len(cells)
+    dropped = [table.column(name, "drop") for name in drop]
+    kept = [table.column(name, "keep") for name in keep]
+    group, time_column = (
+        _setting(table, given, parameter)
+        for given, parameter in ((group, "group"), (time_column, "time_column"))
+    )
+    if target:
+        label = table.column(target, "target")
+    else:
+        others = [
+            name for name in cells if name not in (*dropped, *kept, group, time_column)
+        ]
+        label = find_target(cells[others or list(cells)], bool(table.header))
+    if label in (group, time_column):
+        raise InputError(f"{label!r} is the class, so it cannot be validated by.")
+    labels = _labels(cells[label], table.name, notes)
+    cells = cells.loc[labels.index].drop(columns=label)
+
+    parsed = {name: NumberColumn(cells[name], table.name) for name in cells}
+    kinds: dict[str, Kind] = {
+        name: "category" if name in table.source.categories else kind_of(column)
+        for name, column in parsed.items()
+    }
+    identifiers = [
+        name
+        for name, kind in kinds.items()
+        if name not in (*kept, time_column)
+        and (name == group or _is_identifier(cells[name], kind, table))
+    ]
+    empty = [name for name, column in parsed.items() if not column.counts]
+    aside = {"on request": dropped, "as identifiers": identifiers, "as empty": empty}
+    unused: list[str] = []
+    for reason, names in aside.items():
+        if fresh := [name for name in names if name not in unused]:
+            notes.append(f"Left out {reason}: {listing(fresh)}.")
+            unused += fresh
+    used = {name: kind for name, kind in kinds.items() if name not in unused}
+    check_limit(len(used), MAX_FEATURES, f"features in {table.name}")
+
+    schema = Schema(
+        columns=table.columns,
+        has_header=bool(table.header),
+        target=label,
+        kinds=used,
+        notations=notations_of({n: parsed[n] for n in used if used[n] == "number"}),
+        identifiers=sorted(
+            identifiers,
+            key=lambda name: (
+                bool(CONTACT.fullmatch(words_of(name))),
+                -cells[name].nunique(),
+            ),
+        ),
+        date_format=date_format,
+    )
+    features = _features(parsed, schema, table.name, notes)
+    copies = kinship.copies(features, labels)
+    if group == AUTO:
+        group, groups = _find_groups(
+            cells[identifiers], features.drop(columns=kept, errors="ignore"), labels
+        )
+    else:
+        groups = kinship.groups_of(cells[group]) if group else None
+    units = kinship.joined(copies, copies if groups is None else groups)
+    if labels.groupby(units).first().value_counts().max() < 2:
+        raise InputError(
+            f"Too few independent samples to test on: the rows of {table.name} are copies, or "
+            f"share a group, down to {units.max() + 1}."
+        )
+    is_glass = chemistry.is_glass(table.columns)
+    return Samples(
+        features=features,
+        labels=labels,
+        names=chemistry.class_names(features, labels, is_glass),
+        schema=schema,
+        identifiers=cells[identifiers],
+        units=units,
+        copied=len(copies) - len(np.unique(copies)),
+        group=group,
+        times=_times(time_column, parsed, kinds, schema, table.name),
+        is_glass=is_glass,
+        rows_read=rows_read,
+        notes=notes,
+    )
+
+
+def positive_class(
+    samples: Samples, positive: str | None, recall: float | None
+) -> int | None:
+    """Of two classes, the code of the one to find: that named, or else the rarer."""
+    if len(samples.names) != 2:
+        if positive or recall:
+            raise InputError(
+                f"positive and recall need two classes, and there are {len(samples.names)}."
+            )
+        return None
+    if positive is None:
+        counts = np.bincount(samples.codes)
+        return int(counts[1] <= counts[0])
+    for code, spellings in enumerate(samples.names.items()):
+        if name_key(whole(positive)) in (name_key(whole(text)) for text in spellings):
+            return code
+    raise InputError(f"positive {positive!r} is not one of {listing(samples.names)}.")
+
+
+def _setting(table: Table, given: str | None, parameter: str) -> str | None:
+    if given is None or (key(given) in OFF and table.find(given) is None):
+        return None
+    return AUTO if given == AUTO else table.column(given, parameter)
+
+
+def _cells(table: Table) -> tuple[pd.DataFrame, list[str]]:
+    cells, notes = table.frame(MAX_ROWS), list(table.notes)
+    if table.titles:
+        notes.append(f"Lines above the table, read as a title: {table.titles}.")
     if key(next(filter(None, cells.iloc[-1]))).rstrip(":") in TOTALS:
         notes.append(f"Line {cells.index[-1]} was left out as a row of totals.")
         cells = cells.iloc[:-1]
-    rows_read = len(cells)
-    dropped = [table.columns[table.position(name, "drop")] for name in drop]
-    label = (
-        table.columns[table.position(target, "target")]
-        if target
-        else _guess_target(cells, dropped)
-    )
-    if table.titles:
-        notes.append(f"Lines above the table, read as a title: {table.titles}.")
-    if dropped:
-        notes.append(f"Left out on request: {listing(dropped)}.")
-
-    labels = _tidy_labels(cells[label], notes)
-    cells, labels = cells[labels.notna()], labels.dropna()
-    _check_classes(labels, table.name)
-    others = [name for name in cells if name != label and name not in dropped]
-    identifiers = [name for name in others if _is_identifier(cells[name], table)]
-    if identifiers:
-        notes.append(f"Left out as identifiers or row names: {listing(identifiers)}.")
-    features = with_numbers(
-        cells[[name for name in others if name not in identifiers]], table.name
-    )
-    if empty := [name for name in features if features[name].isna().all()]:
-        notes.append(f"Left out as empty: {listing(empty)}.")
-    features = features.drop(columns=empty)
-    if not (features.nunique(dropna=False) > 1).any():
-        raise InputError(
-            f"{table.name} has no column that varies, besides the class and identifiers."
-        )
-    check_limit(features.shape[1], MAX_FEATURES, f"features in {table.name}")
-    positions = {name: table.columns.index(name) for name in features}
-    return Samples(
-        features, labels, cells[identifiers], table, positions, rows_read, notes
-    )
+    return cells, notes
 
 
-def _guess_target(cells: pd.DataFrame, dropped: list[str]) -> str:
-    """A column named as the class; or else the last, unless it cannot be one and another must."""
-    names = [name for name in cells if name not in dropped] or list(cells)
-    if named := [name for name in names if key(name) in TARGET_NAMES]:
-        return named[-1]
-    values = {name: pd.Series(cells[name].unique()) for name in names}
-    measured = [
-        name
-        for name in names
-        if values[name].str.fullmatch(r"-?\d*[.,]0*[1-9]\d*").any()
-    ]
-    most = min(MAX_CLASSES, len(cells) / 4)
-    possible = [
-        name for name in names if name not in measured and 1 < len(values[name]) <= most
-    ]
-    after_measures = names[names.index(measured[-1]) :] if measured else []
-    typed = [name for name in possible if key(name).endswith("type")]
-    for preferred in (
-        [name for name in typed if name in after_measures],
-        [name for name in possible[:1] if name == names[0] and _stands_apart(values)],
-        [name for name in possible if name == names[-1]],
-        typed,
-        [name for name in possible if name in after_measures or name == names[0]],
-        possible if len(possible) == 1 else [],
-    ):
-        if preferred:
-            return preferred[-1]
-    if names[-1] in measured:
-        raise InputError(
-            f"No column looks like a class. Set target to one of {listing(names, 20)}."
-        )
-    return names[-1]
-
-
-def _stands_apart(values: dict[str, pd.Series]) -> bool:
-    """Whether, without a header, the first column is words and the rest are of one other kind."""
-    first, *others = (
-        {key(text) for text in column} - MISSING for column in values.values()
-    )
-    if (
-        len(others) < 3
-        or not list(values)[-1].startswith("column ")
-        or any(text.isdecimal() for text in first)
-    ):
-        return False
-    are_whole = all(text.isdecimal() for column in others for text in column)
-    are_alike = all(column == others[0] for column in others) and not first & others[0]
-    return are_alike or (are_whole and len(others[-1]) > 2)
-
-
-def _tidy_labels(column: pd.Series, notes: list[str]) -> pd.Series:
-    counts = column.value_counts()
-    words = [text for text in counts.index if text.lower() not in MISSING]
-    are_numbers = all(re.fullmatch(r"-?\d+([.,]\d+)?", text) for text in words)
-    # Among words, "none" may be a class in its own right, and so may "NA" unless it is rare.
-    missing = MISSING if are_numbers else {"", "?", "nan", "#n/a", "<na>"}
-    if counts.get("NA", 0) < 0.1 * len(column):
-        missing = missing | {"na", "n/a", "null"}
-    commonest: dict[str, str] = {}
-    spelling = {}
-    for text in counts.index:
-        if text.lower() not in missing:
-            same = (
-                re.sub(r"[.,]0+$", "", text)
-                if are_numbers
-                else key(text)
-                if text[2:]
-                else text
-            )
-            spelling[text] = commonest.setdefault(same, text)
-    if merged := [text for text, usual in spelling.items() if text != usual]:
+def _labels(column: pd.Series, file: str, notes: list[str]) -> pd.Series:
+    labels, merged = read_labels(column)
+    if merged:
         notes.append(f"Read as other spellings of a commoner class: {listing(merged)}.")
-    labels = column.map({text: undefuse(usual) for text, usual in spelling.items()})
     if unlabelled := int(labels.isna().sum()):
         notes.append(f"Rows left out for having no class: {unlabelled:,}.")
-    return labels
+    check_classes(labels.dropna(), file)
+    return labels.dropna()
 
 
-def _check_classes(labels: pd.Series, file: str) -> None:
-    counts, where = labels.value_counts(), f"Column {labels.name!r} of {file}"
-    if len(counts) < 2:
+def _is_identifier(column: pd.Series, kind: Kind, table: Table) -> bool:
+    position = table.columns.index(column.name)
+    return names_its_row(column, kind, position == 0, table.is_named(position))
+
+
+def _features(
+    parsed: dict[str, NumberColumn], schema: Schema, file: str, notes: list[str]
+) -> pd.DataFrame:
+    converted, respelled = {}, []
+    for name, kind in schema.kinds.items():
+        cells = parsed[name].cells
+        if kind == "number":
+            converted[name] = parsed[name].values(schema.notations[name])
+            notes.extend(filter(None, [parsed[name].note]))
+        elif kind == "date":
+            converted[name] = read_dates(cells, schema.date_format, file)
+        else:
+            levels = cells[~cells.isin(BLANKS)].value_counts()
+            spellings = usual_spellings(levels) if kind == "category" else {}
+            converted[name] = as_words(cells, spellings)
+            if len(set(spellings.values())) < len(spellings):
+                respelled.append(name)
+    if respelled:
+        notes.append(
+            f"Values that differ in case or spacing are one in {listing(respelled)}."
+        )
+    features = pd.DataFrame(converted)
+    if not (features.nunique(dropna=False) > 1).any():
         raise InputError(
-            f"{where} has only one class or none ({listing(counts.index)}); two are needed."
+            f"{file} has no column that varies, besides the class and identifiers. "
+            "If one was wrongly taken for an identifier, name it in keep."
         )
-    if len(labels) < MIN_ROWS:
-        raise InputError(
-            f"{file} has {len(labels)} labelled rows, and {MIN_ROWS} are needed."
-        )
-    if len(counts) > min(MAX_CLASSES, len(labels) / 2):
-        raise InputError(
-            f"{where} has {len(counts):,} different values in {len(labels):,} rows, too many for "
-            f"classes (the limit is {MAX_CLASSES}). Set target to the class column."
-        )
-    if counts.iloc[1] < 2:
-        raise InputError(
-            f"{where} has only one class with more than one row: {counts.index[0]!r}."
-        )
+    return features
 
 
-def _is_identifier(column: pd.Series, table: Table) -> bool:
-    name = str(column.name)
-    words = key(re.sub(r"(?<=[a-z])(?=I[dD]$)|\.", " ", name))
-    distinct = column[column != ""].drop_duplicates()
-    if IDENTIFIER.fullmatch(words) and len(distinct) > len(column) / 4:
-        return (
-            len(distinct) > 0.9 * len(column)
-            or not distinct.str.contains(r"^\d*[.,]\d+$").any()
-        )
-    if len(distinct) < 0.9 * len(column):
-        return False
-    if not distinct.str.fullmatch(r"\d{1,18}").all():
-        return (
-            not distinct.str.fullmatch(
-                r"[-+−($€£\s]*[\d.,\s'’]+([eE][-+]?\d+)?[%)€\s]*"
-            ).mean()
-            > 0.5
-        )
-    numbers = distinct.astype("int64")
-    is_first, is_rising = table.columns[0] == name, numbers.is_monotonic_increasing
-    if numbers.max() - numbers.min() < 1.5 * len(column):  # as dense as a count
-        return bool(is_rising or numbers.min() <= 1 or len(column) >= 100)
-    has_no_name = not table.is_named(0) or words == "no"
-    return bool(is_first and has_no_name and (numbers % 10).any())
-
-
-def repeated_rows(features: pd.DataFrame, labels: pd.Series) -> pd.Series:
-    """Which rows repeat a later one. With so few possible rows that repeats are natural: none."""
-    possible = math.prod(features.nunique(dropna=False).tolist())
-    repeated = pd.concat([features, labels], axis=1).duplicated(keep="last")
-    return repeated & (possible > 10 * len(features))
-
-
-def read_new_samples(source: str, known: Samples) -> pd.DataFrame:
-    """New samples with the known features, matched by name, and indexed by row number from 1."""
-    names = list(known.features)
-    table = open_table(source, names)
-    if table.header:
-        found = {name: table.find(name) for name in names}
-        if absent := [name for name, position in found.items() if position is None]:
-            raise InputError(
-                f"{table.name} lacks {listing(absent)}. It has {listing(table.columns)}."
-            )
-        positions = list(found.values())
-    elif len(table.columns) == len(names):
-        positions = list(range(len(names)))
-    elif not known.table.header and len(table.columns) in (
-        len(known.table.columns),
-        max(known.positions.values())
-        + 1,  # the same layout, without the class at its end
-    ):
-        positions = list(known.positions.values())
-    else:
-        raise InputError(
-            f"{table.name} has no header. Give it one with {listing(names)}."
-        )
-    cells = table.frame(MAX_ROWS).iloc[:, positions].set_axis(names, axis=1)
-    numeric = list(known.features.select_dtypes("number"))
-    new = cells.mask(cells.map(lambda text: text.lower() in MISSING))
-    new = new.assign(**with_numbers(cells[numeric], table.name, numeric=True))
-    for name in new.columns.difference(numeric):
-        seen = known.features[name].dropna().unique()
-        spelling = {key(text): text for text in seen}
-        respelled = {
-            text: spelling.get(key(text), text)
-            for text in set(new[name].dropna()) - {*seen}
+def _find_groups(
+    identifiers: pd.DataFrame, features: pd.DataFrame, labels: pd.Series
+) -> tuple[str | None, np.ndarray | None]:
+    """Of the columns that tie rows together, the one whose rows agree most in class."""
+    named = {name: kinship.named_groups(column) for name, column in identifiers.items()}
+    unnamed = {
+        name: kinship.unnamed_groups(column, labels)
+        for name, column in features.select_dtypes(exclude="datetime").items()
+    }
+    for candidates in (named, unnamed):
+        usable = {
+            name: groups
+            for name, groups in candidates.items()
+            if groups is not None and kinship.leaves_classes_to_learn(groups, labels)
         }
-        new[name] = new[name].replace(respelled)
-    return new.set_axis(range(1, len(new) + 1))
+        if usable:
+            best = max(usable, key=lambda name: kinship.agreement(usable[name], labels))
+            return best, usable[best]
+    return None, None
+
+
+def _times(
+    wanted: str | None,
+    parsed: dict[str, NumberColumn],
+    kinds: dict[str, Kind],
+    schema: Schema,
+    file: str,
+) -> pd.Series | None:
+    """By default, the fullest column of dates that says when a sample was taken."""
+    names = [wanted] if wanted else []
+    if wanted == AUTO:
+        names = [
+            name
+            for name, kind in kinds.items()
+            if kind == "date"
+            and not re.search(r"birth|\bdob\b|\bborn\b", words_of(name))
+        ]
+    found = []
+    for name in names:
+        column = parsed[name]
+        if kinds[name] == "number":
+            times = column.values(notations_of({name: column})[name])
+        else:
+            times = read_dates(column.cells, schema.date_format, file)
+        if (
+            times.nunique() >= (MIN_DATES if wanted == AUTO else 2)
+            and times.notna().mean() > 0.9
+        ):
+            found.append(times)
+        elif wanted != AUTO:
+            raise InputError(
+                f"time_column {name!r} is the same or empty in too many rows."
+            )
+    return max(
+        found, key=lambda t: (t.count(), t.is_monotonic_increasing), default=None
+    )

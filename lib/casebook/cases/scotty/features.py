@@ -1,4 +1,4 @@
-"""Building blocks for models of how often an area-hour runs short."""
+"""Building blocks for models of an area's hours: shrunk means, daily curves and lags."""
 
 import numpy as np
 import pandas as pd
@@ -8,50 +8,62 @@ from scipy.special import expit, logit
 from sklearn.preprocessing import OneHotEncoder
 
 SLOT = ["area", "weekday", "hour"]
-# Set on the simulator and the flights. A pattern changes slowly; a level drifts within days.
-PATTERN_HALF_LIFE_DAYS, LEVEL_HALF_LIFE_DAYS = 21, 5
 LEVEL_PENALTY = 15
 HARMONICS = 6
+LAGS = 8
 
 
-def pool(past: pd.DataFrame) -> pd.DataFrame:
-    """One row for each area, weekday, hour and outcome, so a fit costs the same for any history.
-
-    `hours` counts the hours pooled; `weight` and `recent` add them up, halving with age.
-    """
-    age = (past["day"].max() - past["day"]).dt.days
-    weights = {
-        "hours": 1,
-        "weight": 0.5 ** (age / PATTERN_HALF_LIFE_DAYS),
-        "recent": 0.5 ** (age / LEVEL_HALF_LIFE_DAYS),
-    }
-    groups = (
-        past[[*SLOT, "short"]]
-        .assign(**weights)
-        .groupby([*SLOT, "short"], observed=True)
-    )
-    return groups.sum().reset_index()
+def recency(past: pd.DataFrame, half_life: float) -> np.ndarray:
+    """A weight for each hour, which halves with every `half_life` days of its age."""
+    age = (past["day"].max() - past["day"]).dt.days.to_numpy()
+    return (0.5 ** (np.arange(age.max() + 1) / half_life))[age]
 
 
 def shrunk(
-    cells: pd.DataFrame,
+    past: pd.DataFrame,
     hours: pd.DataFrame,
     by: list[str],
+    part: ArrayLike,
+    whole: ArrayLike,
     towards: ArrayLike,
     strength: float,
 ) -> np.ndarray:
-    """The weighted rate of each hour's group, after adding `strength` hours at `towards`."""
-    sums = (
-        cells[[*by, "weight"]]
-        .assign(short=cells["short"] * cells["weight"])
-        .groupby(by)
-        .sum()
+    """For each of `hours`, its group's sum of `part` over its sum of `whole` in `past`.
+
+    The group also gets `strength` of the whole at the rate `towards`, so a small one stays
+    near that.
+    """
+    known, asked = _groups(past, by), _groups(hours, by)
+    size = asked.max(initial=0) + 1
+    top, bottom = (
+        np.bincount(known, np.asarray(v), size)[asked] for v in (part, whole)
     )
-    found = hours[by].join(sums, on=by)[["weight", "short"]].fillna(0)
-    rate = (found["short"] + strength * np.asarray(towards)) / (
-        found["weight"] + strength
+    return (top + strength * np.asarray(towards)) / (bottom + strength)
+
+
+def groups_in(hours: pd.DataFrame, by: list[str]) -> int:
+    """How many different groups the hours fall into."""
+    return int(np.count_nonzero(np.bincount(_groups(hours, by))))
+
+
+def _groups(hours: pd.DataFrame, by: list[str]) -> np.ndarray:
+    group = np.zeros(len(hours), int)
+    for name in by:  # after the area, no column has more values than a day has hours
+        column = hours[name].cat.codes if name == "area" else hours[name]
+        group = 24 * group + column.to_numpy()
+    return group
+
+
+def pool(past: pd.DataFrame, **weights: np.ndarray) -> pd.DataFrame:
+    """One row for each area, weekday, hour and outcome, with each weight summed.
+
+    A weighted fit to these equals one to all the hours, and costs the same for any history.
+    """
+    _, first, cell = np.unique(
+        _groups(past, [*SLOT, "short"]), return_index=True, return_inverse=True
     )
-    return rate.to_numpy()
+    sums = {name: np.bincount(cell, values) for name, values in weights.items()}
+    return past[[*SLOT, "weekend", "short"]].iloc[first].assign(**sums)
 
 
 def daily_curves(hours: pd.DataFrame) -> sparse.csr_matrix:
@@ -59,13 +71,13 @@ def daily_curves(hours: pd.DataFrame) -> sparse.csr_matrix:
 
     Finer waves and smaller groups are scaled down, so a ridge penalty shrinks them harder.
     """
-    angle = hours["hour"].to_numpy() * (2 * np.pi / 24)
+    angle = np.arange(24) * (2 * np.pi / 24)
     waves = [
         wave(k * angle) / np.sqrt(k)
         for k in range(1, HARMONICS + 1)
         for wave in (np.sin, np.cos)
     ]
-    curve = np.column_stack([np.full(len(hours), 2.0), *waves])
+    curve = np.column_stack([np.full(24, 2.0), *waves])[hours["hour"]]
 
     def for_each(group: ArrayLike, groups: int, scale: ArrayLike) -> sparse.csr_matrix:
         width = curve.shape[1]
@@ -77,7 +89,7 @@ def daily_curves(hours: pd.DataFrame) -> sparse.csr_matrix:
         )
 
     area, areas = hours["area"].cat.codes, len(hours["area"].cat.categories)
-    weekend, everyone = (hours["weekday"] >= 5).to_numpy(), np.zeros(len(hours))
+    weekend, everyone = hours["weekend"].to_numpy(), np.zeros(len(hours))
     blocks = [
         for_each(everyone, 1, 1),
         for_each(everyone, 1, weekend),
@@ -85,31 +97,64 @@ def daily_curves(hours: pd.DataFrame) -> sparse.csr_matrix:
         for_each(area, areas, 0.5 * weekend),
         for_each(hours["weekday"], 7, 0.5),
     ]
-    return sparse.hstack(blocks, "csr")
+    curves = sparse.hstack(blocks, "csr")
+    curves.eliminate_zeros()
+    return curves
 
 
 def at_recent_level(
     cells: pd.DataFrame, fitted: np.ndarray, hours: pd.DataFrame, risk: np.ndarray
 ) -> np.ndarray:
-    """Shift each area's odds by how far its latest days ran above or below a model's fit.
+    """Shift each area's odds by how far its `recent` days ran above or below a model's fit.
 
     This is one Newton step of a ridge regression with an intercept for each area.
     """
-    sums = pd.DataFrame(
-        {"surprise": cells["short"] - fitted, "variance": fitted * (1 - fitted)}
-    )
-    sums = (
-        sums.mul(cells["recent"], axis=0).groupby(cells["area"], observed=False).sum()
-    )
-    shift = (sums["surprise"] / (sums["variance"] + LEVEL_PENALTY)).to_numpy()
-    return expit(logit(risk) + shift[hours["area"].cat.codes])
+    surprise = cells["recent"] * (cells["short"] - fitted)
+    variance = cells["recent"] * fitted * (1 - fitted)
+    shift = shrunk(cells, hours, ["area"], surprise, variance, 0, LEVEL_PENALTY)
+    return expit(logit(risk) + shift)
+
+
+def weekly_lags(past: pd.DataFrame, hours: pd.DataFrame, column: str) -> pd.DataFrame:
+    """What a column was in the same area and hour of earlier weeks; NaN where unknown.
+
+    Weeks are counted back from the end of `past`, and an hour sees only those before its own.
+    """
+    end = past["day"].max()
+
+    def place(frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        weeks_ago = ((end - frame["day"]).dt.days.to_numpy() // 7).clip(-1)
+        slot = 24 * frame["weekday"].to_numpy(int) + frame["hour"].to_numpy()
+        return weeks_ago, frame["area"].cat.codes.to_numpy(), slot
+
+    known, (week, area, slot) = place(past), place(hours)
+    areas = len(past["area"].cat.categories)
+    cube = np.full((known[0].max() + LAGS + 1, areas, 7 * 24), np.nan, np.float32)
+    cube[known] = past[column]
+    earlier = np.column_stack([cube[week + k, area, slot] for k in range(1, LAGS + 1)])
+    lags = {
+        "last": earlier[:, 0],
+        "second_last": earlier[:, 1],
+        "mean_of_4": _mean(earlier[:, :4], 1),
+        "mean_of_8": _mean(earlier, 1),
+        "hour_last_week": _mean(cube.reshape(-1, areas, 7, 24), 2)[
+            week + 1, area, slot % 24
+        ],
+        "area_last_week": _mean(cube, 2)[week + 1, area],
+    }
+    return pd.DataFrame(lags, hours.index)
+
+
+def _mean(values: np.ndarray, axis: int) -> np.ndarray:
+    """`nanmean` without its warning."""
+    count = np.isfinite(values).sum(axis)
+    return np.where(count > 0, np.nansum(values, axis) / count.clip(1), np.nan)
 
 
 def codes(hours: pd.DataFrame) -> np.ndarray:
     """Area, weekday and hour as whole numbers."""
-    return np.column_stack(
-        [hours["area"].cat.codes, hours["weekday"], hours["hour"]]
-    ).astype(int)
+    columns = [hours["area"].cat.codes, hours["weekday"], hours["hour"]]
+    return np.column_stack(columns).astype(int)
 
 
 def levels(hours: pd.DataFrame) -> list[int]:
@@ -119,7 +164,7 @@ def levels(hours: pd.DataFrame) -> list[int]:
 
 def dummies(hours: pd.DataFrame) -> sparse.csr_matrix:
     """The same columns whichever values occur, so that one network serves every week."""
-    encoder = OneHotEncoder(
-        categories=[list(range(count)) for count in levels(hours)], dtype="float32"
+    categories = [list(range(count)) for count in levels(hours)]
+    return OneHotEncoder(categories=categories, dtype="float32").fit_transform(
+        codes(hours)
     )
-    return encoder.fit_transform(codes(hours))

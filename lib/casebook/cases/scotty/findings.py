@@ -1,351 +1,351 @@
-"""The computed prose and tables of a coverage report, in the log's own nouns."""
+"""The first screen of a coverage report, in the log's own nouns."""
 
-from collections.abc import Mapping, Sequence
+import calendar
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
 import pandas as pd
 
-from casebook.cases.scotty import backtest
 from casebook.cases.scotty.grid import Grid
 from casebook.cases.scotty.log import Log
-from casebook.show.prose import banner, count, finding, join, note, phrase, say
-from casebook.show.tables import table
+from casebook.show import prose
+from casebook.show.prose import banner, count, days, finding, join, phrase, plural
 
 Scores = Mapping[str, float]
-Intervals = Mapping[str, tuple[float, float]]
-NOTABLE_CHANGE = 0.02
+TARGETS = {
+    "accuracy": "hours called right",
+    "recall": "shortages caught",
+    "precision": "flags that were right",
+    "specificity": "good hours left unflagged",
+}
+NAMED_STRETCHES = 3
 
 
-def span(first: date, last: date) -> str:
-    """`3–9 December 2017`, or as much more as the two dates need."""
-    end = f"{last.day} {last:%B %Y}"
-    if first == last:
-        return end
-    if (first.year, first.month) == (last.year, last.month):
-        return f"{first.day}–{end}"
-    return (
-        f"{first.day} {first:%B}{f' {first.year}' * (first.year != last.year)} to {end}"
-    )
-
-
-def _days_of(hours: pd.DataFrame) -> str:
-    return span(hours["day"].min(), hours["day"].max())
+def _amount(expected: float) -> str:
+    return f"{expected:,.0f}" if expected >= 2 else f"{expected:.1f}"
 
 
 @dataclass(frozen=True)
-class Briefing:
+class Findings:
+    """Each method shows a paragraph or two, or nothing where it has nothing to say."""
+
     log: Log
     grid: Grid
-    min_unserved: int
-    min_share: float
+    forecast: pd.DataFrame
     request: str
     area: str
-    simulated: bool
 
     @property
-    def title(self) -> str:
-        if self.simulated:
-            return "Scotty: which hours will lack drivers?"
-        return f"Which hours will run short, {self.area} by {self.area}?"
-
-    def _caption(self, text: str) -> str:
-        return f"Simulated data. {text}" if self.simulated else text
+    def _open(self) -> pd.DataFrame:
+        return self.forecast[self.forecast["open"]]
 
     @property
-    def rule(self) -> str:
-        """What makes an hour insufficient."""
-        if self.log.is_hourly:
-            return "The data gives each hour's verdict."
-        unserved = self.grid.statuses.query("unserved").index
-        return phrase(
-            "An hour is insufficient when it has at least {some} marked {statuses}{share}.",
-            some=count(self.min_unserved, self.request),
-            statuses=join([f"“{status}”" for status in unserved], "or"),
-            share=f", making {100 * self.min_share:g}% or more of all"
-            * (self.min_share > 0),
-        )
+    def _hours(self) -> str:
+        return "open hours" if self.grid.closed.any() else "hours"
 
-    def data(self, origin: str) -> None:
-        log, grid, history = self.log, self.grid, self.grid.history
-        say(
-            "We read {rows} from {origin}{later}. The history covers {days}, in {zone} "
-            "time: {hours:,} "
-            "known hours across {areas}. {rule} **{share:.0%} of the hours were insufficient.**",
-            rows=count(log.rows, "row" if log.is_hourly else self.request),
-            origin=origin,
-            later=", and set aside those after the last day of history"
-            * (len(grid.later) > 0),
-            days=_days_of(history),
-            zone=str(history["time"].dt.tz),
-            hours=len(history),
-            areas=count(history["area"].nunique(), self.area),
-            rule=self.rule,
-            share=history["short"].mean(),
-        )
-        nouns = {"area": self.area}
-        gaps = [
-            f"{count(n, 'row')} with no {nouns.get(what, what)}"
-            for what, n in log.incomplete.items()
-        ]
-        gaps += [f"{count(log.duplicates, 'row')} that only repeated another"] * (
-            log.duplicates > 0
-        )
-        gaps += [f"{count(grid.missing_days, 'day')} missing from the data"] * (
-            grid.missing_days > 0
-        )
-        if partial := [span(day, day) for day in grid.partial_days]:
-            named = ", ".join(partial[-4:])
-            gaps.append(
-                f"{count(len(partial), 'day')} that the log covers only in part ({named})"
+    @property
+    def _days(self) -> str:
+        return days(self.forecast["day"].min(), self.forecast["day"].max())
+
+    def warnings(self, simulated: bool, tested: bool) -> None:
+        if simulated:
+            banner(
+                "**Simulated data.** This report shows the method, and its scores say "
+                "nothing about any real service. Set `data` to use your own log."
             )
-        if gaps:
-            say("Left out: {gaps}.", gaps=join(gaps))
-        statuses = {
-            "Hours"
-            if log.is_hourly
-            else f"{self.request.capitalize()}s": grid.statuses["requests"],
-            "Counted as": grid.statuses["unserved"].map(
-                {True: "unserved", False: "served"}
+        if not tested:
+            banner(
+                "**Untested.** With {days} of history there is no week to test on. This is "
+                "each {area}'s usual day so far, and it has no score.",
+                days=count(self.grid.known["day"].nunique(), "day"),
+                area=self.area,
+            )
+        for is_ended, consequence in (
+            (
+                True,
+                "**Not forecast,** having had no traffic for over two weeks: {areas}.",
             ),
-        }
-        caption = self._caption("Each status in the history, and how it was counted.")
-        table(pd.DataFrame(statuses).rename_axis("Status"), caption)
-
-    def recipe(self, sample: pd.DataFrame, dummies: int) -> None:
-        areas, all_areas = sample["area"].nunique(), self.grid.history["area"].nunique()
-        say(
-            "The recipe gets {rows:,} hours, from {days}{where}, as {dummies} dummies.",
-            rows=len(sample),
-            days=_days_of(sample),
-            where=f" in the {areas} {self.area}s with most shortages"
-            * (areas < all_areas),
-            dummies=dummies,
-        )
-
-    def backtest(self, starts: Sequence[pd.Timestamp], asked: int) -> None:
-        if not starts:
-            say(
-                "A backtest needs a week to learn from and a week to test on. This "
-                "history is shorter."
-            )
-            return
-        say(
-            "The backtest scores {weeks}, from {days}.{fewer}",
-            weeks=count(len(starts), "week"),
-            days=span(starts[0], starts[-1] + pd.Timedelta(days=6)),
-            fewer=f" That is fewer than the {asked} asked for, because the history is short."
-            * (len(starts) < asked),
-        )
-
-    def weeks(self, issued: Sequence[pd.DataFrame]) -> None:
-        rows = {
-            f"{week['day'].min():%Y-%m-%d}": {
-                "Model": week["model"].iloc[0],
-                "Threshold": week["threshold"].iloc[0],
-                **{
-                    k: v for k, v in backtest.scores(week).items() if k != "specificity"
-                },
-            }
-            for week in issued
-        }
-        frame = pd.DataFrame.from_dict(rows, orient="index").rename_axis("Week from")
-        caption = self._caption("Each week's forecast, as it would have been sent out.")
-        table(frame, caption, {"Threshold": ".0%"}, most=len(frame))
-
-    def scorecard(self, score: Scores, interval: Intervals, targets: Scores) -> None:
-        rows = {}
-        for name, target in targets.items():
-            low, high = interval[name]
-            verdict = "Met" if score[name] >= target else "Not met"
-            verdict += ", within the margin of error" * (low < target < high)
-            between = "–" if pd.isna(low) else f"{low:.1%} to {high:.1%}"
-            rows[name.capitalize()] = (score[name], between, target, verdict)
-        frame = pd.DataFrame.from_dict(
-            rows, orient="index", columns=["Score", "95% interval", "Target", "Verdict"]
-        )
-        caption = self._caption("The quoted scores against their targets.")
-        table(frame.rename_axis("Measure"), caption, {"Score": ".1%", "Target": ".1%"})
-
-    def trade_off(self, rates: pd.DataFrame, targets: Scores) -> None:
-        meets = rates.index[(rates[list(targets)] >= pd.Series(targets)).all(axis=1)]
-        if len(meets):
-            say(
-                "In hindsight, the lowest fixed threshold to meet every target was {low:.0%}, "
-                "and the highest {high:.0%}.",
-                low=meets.min(),
-                high=meets.max(),
-            )
-        else:
-            say(
-                "Even in hindsight, no fixed threshold met every target in these weeks."
-            )
-
-    def stretches(self, stretches: pd.DataFrame) -> None:
-        if stretches.empty:
-            say("No stretch of hours stands out in this forecast.")
-            return
-        caption = self._caption(
-            f"The riskiest stretches. Each {self.area}'s worst comes before any second."
-        )
-        table(
-            stretches.set_axis(["Hours", "Average risk"], axis=1),
-            caption,
-            {"Average risk": ".0%"},
-        )
-
-    def outcomes(self, outcomes: Mapping[str, Scores], expected: Sequence[str]) -> None:
-        if outcomes:
-            frame = pd.DataFrame.from_dict(dict(outcomes), orient="index").rename(
-                columns={"hours": "Hours"}
-            )
-            table(
-                frame.rename_axis("Forecast"),
-                self._caption("Scored on the hours whose outcome is known."),
-            )
-        for name in expected:
-            if name not in outcomes:
-                say(
-                    "{name} cannot be scored yet: the data has none of its hours.",
-                    name=name,
-                )
-
-    def findings(
-        self,
-        forecast: pd.DataFrame,
-        stretches: pd.DataFrame,
-        changes: pd.DataFrame,
-        tested: pd.DataFrame | None,
-        score: Scores,
-        interval: Intervals,
-        targets: Scores,
-        outcomes: Mapping[str, Scores],
-        has_pattern: bool,
-    ) -> str:
-        """Show the first screen's prose, and return its one-line headline."""
-        if self.simulated:
-            banner(
-                "**Simulated data.** This report shows the method, and its scores say nothing "
-                "about any real service. Set `data` to use your own log."
-            )
-        if tested is None:
-            banner(
-                "**Untested.** With {days} of history there is no week to test on. "
-                "This is each {area}'s usual day so far, and it has no score.",
-                days=count(self.grid.history["day"].nunique(), "day"),
-                area=self.area,
-            )
-        days, expected = _days_of(forecast), forecast["probability"].mean()
-        finding(
-            "**Expect {share:.0%} of hours to be insufficient** across {areas}, {days}.{flags}",
-            lead=True,
-            share=expected,
-            areas=count(forecast["area"].nunique(), self.area),
-            days=days,
-            flags=f" We flag {forecast['flagged'].sum():,} of {len(forecast):,} hours.",
-        )
-        if not self.log.is_hourly:
-            advice = " Nearly every hour does; `min_unserved` raises the bar." * bool(
-                expected > 0.9
-            )
-            note("{rule}" + advice, rule=self.rule)
-        if has_pattern:
-            self._riskiest(stretches.head(3), tested)
-            self._changed(changes, expected)
-        else:
-            finding(
-                "**No pattern was found.** No model clearly beat one constant rate, so no hour or "
-                "{area} can be called riskier than another.",
-                area=self.area,
-            )
-        headline = f"{days}: {expected:.0%} of hours expected insufficient"
-        if tested is not None:
-            self._record(tested, score, interval, targets)
-            headline += f"; backtest accuracy {score['accuracy']:.1%}, Brier {score['brier']:.3f}"
-        for name, outcome in outcomes.items():
-            finding(
-                "**{name}, in the event,** was right in {o[accuracy]:.0%} of {o[hours]:,} known "
-                "hours.",
-                name=name,
-                o=outcome,
-            )
-        notes = ["untested"] * (tested is None) + ["no pattern found"] * (
-            not has_pattern
-        )
-        return self._caption("; ".join([headline, *notes]) + ".")
-
-    def _riskiest(self, top: pd.DataFrame, tested: pd.DataFrame | None) -> None:
-        if top.empty:
-            return
-        floor, record = int(top["risk"].min() * 20) / 20, ""
-        if tested is not None and len(
-            alike := tested["short"][tested["probability"] >= floor]
+            (False, "**The latest days are unknown,** so not counted, for {areas}."),
         ):
-            record = (
-                f" In the backtest, hours given {floor:.0%} or more ran short "
-                f"{alike.mean():.0%} of the time ({count(len(alike), 'hour')})."
+            silent = [
+                f"{area} (last seen {days(day)})"
+                for area, day in self.grid.silent_since.items()
+                if (area in self.grid.ended) == is_ended
+            ]
+            if silent:
+                banner(consequence, areas=join(silent, most=4))
+
+    def outlook(
+        self, total_range: Sequence[float] | None, rankable: pd.DataFrame
+    ) -> None:
+        areas = count(self.forecast["area"].nunique(), self.area)
+        if not self.log.has_counts:
+            finding(
+                "**{share:.0%} of {hours} are likely to run short** across {areas}, {days}.",
+                lead=True,
+                share=self._open["probability"].mean(),
+                hours=self._hours,
+                areas=areas,
+                days=self._days,
             )
-        named = [
-            phrase("{name} ({risk:.0%})", name=name, risk=risk)
-            for name, risk in top["risk"].items()
+            return
+        daily = rankable.groupby("day")["expected_unserved"].sum()
+        worst = [
+            f"{day:%A} {day.day} {day:%B} ({n:,.0f})"
+            for day, n in daily.nlargest(2).items()
         ]
         finding(
-            "**Riskiest,** each {area}'s worst first: {named}.{record}",
-            area=self.area,
-            named=join(named, between="; "),
-            record=record,
+            "**Expect about {unserved} to go unserved**{between}, out of {requests:,.0f} "
+            "across {areas}, {days}.{worst}",
+            lead=True,
+            unserved=count(self.forecast["expected_unserved"].sum(), self.request),
+            between=" (80% range {:,.0f} to {:,.0f})".format(*total_range)
+            if total_range
+            else "",
+            requests=self.forecast["expected_requests"].sum(),
+            areas=areas,
+            days=self._days,
+            worst=phrase(" The worst days are {worst}.", worst=join(worst))
+            if len(daily) > 2 and daily.max() > daily.mean() + 2 * daily.mean() ** 0.5
+            else "",
         )
 
-    def _changed(self, changes: pd.DataFrame, expected: float) -> None:
-        history, week = self.grid.history, backtest.WEEK
-        start = pd.Timestamp(self.grid.as_of) + pd.Timedelta(days=1)
-        last, before = (
-            backtest.week_from(history, start - n * week)["short"].mean()
-            for n in (1, 2)
-        )
-        if pd.isna(last) or pd.isna(before):
+    def stretches(self, stretches: pd.DataFrame, has_pattern: bool) -> None:
+        top = stretches.head(NAMED_STRETCHES)
+        if not has_pattern:
+            finding(
+                "**No pattern was found.** The forecasts of earlier weeks could not tell the "
+                "worse hours from the better, so no hour or {area} is singled out.",
+                area=self.area,
+            )
+        elif top.empty:
             return
-        moves = (changes["Last week"] - changes["The week before"]).dropna()
-        mover = ""
-        if len(moves) > 1 and moves.abs().max() >= NOTABLE_CHANGE:
-            row = changes.loc[moves.abs().idxmax()]
-            mover = (
-                f" {row.name} moved most, from {row['The week before']:.0%} to "
-                f"{row['Last week']:.0%}."
+        elif self.log.has_counts:
+            finding(
+                "**Where they gather:** {hours} of the {total:,} {hold} {share:.0%} of them. "
+                "The worst {n}:",
+                hours=count(stretches["hours"].sum(), "hour"),
+                total=len(self._open),
+                hold="hold" if stretches["hours"].sum() > 1 else "holds",
+                n="stretches" if len(top) > 1 else "stretch",
+                share=stretches["total"].sum()
+                / self.forecast["expected_unserved"].sum(),
             )
-        gap = round(expected, 2) - round(last, 2)  # as the reader would subtract them
+            prose.bullets(self._explained(name, row) for name, row in top.iterrows())
+        else:
+            named = [
+                f"{name} ({prose.number(r, '.0%')})" for name, r in top["risk"].items()
+            ]
+            finding("**Riskiest:** {named}.", named=join(named, between="; "))
+
+    def _explained(self, name: str, stretch: pd.Series) -> str:
+        text = phrase(
+            "{name}: **{total}**.", name=name, total=_amount(stretch["total"])
+        )
+        if pd.notna(stretch["usual_share"]):
+            text += phrase(
+                " Usually {usual}, {share:.0%} unserved",
+                usual=count(stretch["usual_requests"], self.request),
+                share=stretch["usual_share"],
+            )
+            change = stretch["change"]
+            if abs(change) >= 0.1:
+                way = "worse" if change > 0 else "better"
+                text += f"; the {self.area} was {abs(change):.0%} {way} than usual last week"
+            text += "."
+        return text
+
+    def special_days(self, special: pd.DataFrame, effects: pd.DataFrame) -> None:
+        ahead = special[special.index.isin(self.forecast["day"])]
+        words = {"demand": "demand", "share": "share unserved"}
+        told: dict[str, list[str]] = {}
+        for name, own in ahead.groupby("name", sort=False):
+            known = effects.loc[own.index[0]].dropna()
+            changes = [
+                f"{abs(factor - 1):.0%} {'higher' if factor > 1 else 'lower'} {words[what]}"
+                for what, factor in known.items()
+            ]
+            record = (
+                f"Such days have had {' and '.join(changes)}, and the forecast allows for that."
+                if changes
+                else "The history shows no clear effect of such days, so the forecast is that "
+                "of an ordinary one."
+            )
+            if "share" not in known and not known.get("demand", 0) > 1:
+                record += " It may be far off, so they are not ranked among the worst."
+            told.setdefault(record, []).append(
+                f"{name} ({days(own.index.min(), own.index.max())})"
+            )
+        for record, names in told.items():
+            finding(
+                "**Special days:** {names}. {record}", names=join(names), record=record
+            )
+
+    def flags(self, threshold: float, recall: float | None) -> None:
+        """`recall` is the target that set the threshold, if one did."""
+        flagged, risk = self._open["flagged"], self._open["probability"]
+        why = ""
+        if flagged.mean() > risk.mean() + 0.03:
+            reason = "an hour is flagged without being certain"
+            if recall and threshold < 0.5:
+                reason = f"catching {recall:.0%} of shortages takes some false alarms"
+            why = phrase(
+                " That is more than the {share:.0%} expected to, because {reason}.",
+                share=risk.mean(),
+                reason=reason,
+            )
         finding(
-            "**What changed:** {last:.0%} of hours ran short last week, against {before:.0%} the "
-            "week before.{mover} The forecast is {way} last week.",
-            last=last,
-            before=before,
-            mover=mover,
-            way="about level with"
-            if abs(gap) < NOTABLE_CHANGE
-            else f"{100 * abs(gap):.0f} points {'above' if gap > 0 else 'below'}",
+            "**Flagged:** {flagged:,} of {total:,} {hours}, those with a risk of "
+            "{threshold:.0%} or more of running short.{why}",
+            flagged=flagged.sum(),
+            total=len(flagged),
+            hours=self._hours,
+            threshold=threshold,
+            why=why,
         )
 
-    def _record(
-        self, tested: pd.DataFrame, score: Scores, interval: Intervals, targets: Scores
+    def accuracy(
+        self,
+        tested: pd.DataFrame,
+        score: Scores,
+        interval: Mapping[str, Sequence[float]],
+        rival: Mapping[str, Any],
+        targets: Scores,
     ) -> None:
-        flags = ""
-        if pd.notna(score["recall"]) and pd.notna(score["precision"]):
-            flags = (
-                f" It caught {score['recall']:.0%} of shortages, and {score['precision']:.0%} "
-                "of its flags were right."
+        if tested.empty:
+            return
+        name = (
+            f"each {self.area}'s usual week"
+            if rival["name"] == "Usual week"
+            else "a constant"
+        )
+        gain = round(100 * score["accuracy"]) - round(100 * rival["accuracy"])
+        quiet = 1 - tested["short"].mean()
+        remarks = []
+        if tested["short"].any():
+            remarks.append(
+                phrase(
+                    "It caught {ours:.0%} of shortages, against {theirs:.0%}.",
+                    ours=score["recall"],
+                    theirs=rival["recall"],
+                )
             )
-        missed = [name for name, target in targets.items() if not score[name] >= target]
+        if round(100 * quiet) > round(100 * score["accuracy"]):
+            remarks.append(
+                phrase(
+                    "Flagging nothing would be right more often ({quiet:.0%}), but would "
+                    "catch no shortage.",
+                    quiet=quiet,
+                )
+            )
+        missed = [
+            phrase(
+                "{what} ({got:.0%}, target {aim:.0%})",
+                what=TARGETS[n],
+                got=score[n],
+                aim=aim,
+            )
+            for n, aim in targets.items()
+            if round(score[n], 2) < round(aim, 2)
+        ]
+        if missed:
+            remarks.append(phrase("Below target: {missed}.", missed=join(missed)))
         finding(
-            "**How often it is right:** {accuracy:.0%} of hours (95% interval {low:.0%} to "
-            "{high:.0%}) over {days} that it had not seen; always giving the commoner verdict "
-            "scores {constant:.0%}.{flags} {verdict}",
+            "**How good:** the verdict was right in {accuracy:.0%} of {hours} over {days} that "
+            "it had not seen; expect {low:.0%} to {high:.0%} in the weeks ahead. That is "
+            "{gain} {name} ({rival:.0%}). {remarks}",
             accuracy=score["accuracy"],
+            hours=self._hours,
+            days=count(tested["day"].nunique(), "day"),
             low=interval["accuracy"][0],
             high=interval["accuracy"][1],
-            days=count(tested["day"].nunique(), "day"),
-            constant=max(tested["short"].mean(), 1 - tested["short"].mean()),
-            flags=flags,
-            verdict=phrase("Targets missed: {missed}.", missed=join(missed))
-            if missed
-            else "Every target is met.",
+            gain=f"{count(abs(gain), 'point')} {'above' if gain > 0 else 'below'}"
+            if gain
+            else "level with",
+            name=name,
+            rival=rival["accuracy"],
+            remarks=prose.sentences(remarks),
         )
+
+    def in_the_event(self, name: str, outcome: Mapping[str, Any] | None) -> None:
+        if not outcome:
+            return
+        counted = ""
+        if self.log.has_counts and "unserved" in outcome:
+            counted = phrase(
+                " It expected {o[expected_unserved]:,.0f} unserved, and there were "
+                "{o[unserved]:,}.",
+                o=outcome,
+            )
+        finding(
+            "**{name}** ({days}) proved right in {o[accuracy]:.0%} of {hours}.{counted}",
+            name=name,
+            days=days(
+                *(date.fromisoformat(outcome[k]) for k in ("first_day", "last_day"))
+            ),
+            o=outcome,
+            hours=count(outcome["hours"], "known hour"),
+            counted=counted,
+        )
+
+    def assumptions(self, rule: str) -> None:
+        prose.notes("Counted and left out:", [rule, *self._assumed(), *self.log.notes])
+
+    def _assumed(self) -> Iterator[str]:
+        log, grid = self.log, self.grid
+        if grid.closed.any():
+            shut = [calendar.day_name[d] for d in range(7) if grid.closed[:, d].all()]
+            yield phrase(
+                "Hours in which nobody ever comes ({share:.0%} of the week{shut}) count as "
+                "closed: they get no risk and earn no score.",
+                share=grid.closed.mean(),
+                shut=phrase(", with all of {days}", days=join(shut)) if shut else "",
+            )
+        if len(grid.unknown):
+            why = (
+                "the table lacks them"
+                if log.lists_every_hour
+                else "the silence is too long"
+            )
+            yield phrase(
+                "Unknown, because {why}: {hours} of {areas}.",
+                why=why,
+                hours=count(grid.unknown.sum(), "hour"),
+                areas=join(grid.unknown.index, most=4),
+            )
+        if grid.strays:
+            yield (
+                f"Outside the whole days of real traffic, so left out: "
+                f"{count(grid.strays, 'row')} (an unfinished day, bookings ahead, stray dates)."
+            )
+        if log.duplicates:
+            yield (
+                f"Replaced by a later export of the same: {count(log.duplicates, 'row')}"
+                + (f", {log.corrected:,} with a new outcome." if log.corrected else ".")
+            )
+        for what, rows in log.incomplete.items():
+            yield f"Left out for having no {self.area if what == 'area' else what}: {rows:,}."
+        if grid.respelled:
+            pairs = [f"“{odd}” as “{usual}”" for odd, usual in grid.respelled.items()]
+            yield phrase("Read {pairs}.", pairs=join(pairs, most=4))
+
+    def headline(self, score: Scores, has_pattern: bool, simulated: bool) -> str:
+        """One line, for the terminal and the index."""
+        if self.log.has_counts:
+            total = self.forecast["expected_unserved"].sum()
+            parts = [
+                f"{self._days}: about {total:,.0f} unserved {plural(self.request)}"
+            ]
+        else:
+            share = prose.number(self._open["probability"].mean(), ".0%")
+            parts = [f"{self._days}: {share} of {self._hours} expected insufficient"]
+        parts.append(
+            f"backtest accuracy {score['accuracy']:.1%}, Brier {score['brier']:.3f}"
+            if score
+            else "untested"
+        )
+        if not has_pattern:
+            parts.append("no pattern found")
+        return f"{'Simulated data. ' if simulated else ''}{'; '.join(parts)}."

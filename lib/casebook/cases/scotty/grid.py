@@ -1,4 +1,4 @@
-"""From counts to the hourly grid: which area-hours were short, and which are unknown."""
+"""From counts to the hourly grid: which area-hours were short, closed or unknown."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,25 +7,58 @@ from datetime import date, timedelta
 import numpy as np
 import pandas as pd
 
-from casebook.cases.scotty.log import COVERAGE, Log
+from casebook.cases.scotty import silence, statuses
+from casebook.cases.scotty.hours import area_hours, days_of, hours_of
+from casebook.cases.scotty.log import Log
+from casebook.cases.scotty.timeline import MIN_DAYS, Timeline
 from casebook.errors import InputError, check_limit, listing
-from casebook.read.table import key
+from casebook.read.cells import name_key, usual_spellings
 
-MAX_AREAS, MAX_AREA_HOURS = 2_000, 20_000_000
-MIN_DAYS = 3
-BUSY_DAY, STRAY_SHARE = 40, 0.05
+MAX_AREAS = 2_000
+ENDED_AFTER_DAYS = 14
 
 
 @dataclass(frozen=True)
 class Grid:
-    history: (
-        pd.DataFrame
-    )  # known hours to the end of `as_of`; nothing later affects them
-    later: pd.DataFrame  # known hours after it, for scoring only
+    """Nothing after `as_of` affects anything here but `later` and `strays`."""
+
     as_of: date
+    known: (
+        pd.DataFrame
+    )  # area, time, day, weekday, hour, requests, unserved, short, open
+    later: pd.DataFrame  # open hours after `as_of`, for scoring only
+    closed: np.ndarray  # for each area, weekday and hour
+    unknown: pd.Series  # each area's hours that the data does not cover, where any
+    silent_since: dict[str, date]  # areas whose last whole days are unknown
+    ended: list[str]  # those of them that are not forecast
+    strays: int  # rows outside the real traffic, such as bookings made ahead
+    respelled: dict[str, str]  # areas, with their usual spelling
     statuses: pd.DataFrame
-    missing_days: int
-    partial_days: list[date]  # with some requests, but too few or too early to be whole
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """The known hours in which an area was open."""
+        return self.known[self.known["open"]].drop(columns="open")
+
+    def facts(self) -> dict[str, object]:
+        """What the history holds, for metrics.json."""
+        return {
+            "as_of": str(self.as_of),
+            "areas": list(self.known["area"].cat.categories),
+            "hours": len(self.known),
+            "insufficient": self.known["short"].sum(),
+            "statuses": self.statuses["rows"].to_dict(),
+            "closed_hours": (~self.known["open"]).sum(),
+            "unknown_hours": self.unknown.sum(),
+            "ended": self.ended,
+        }
+
+    def ahead(self, days: int) -> pd.DataFrame:
+        """The area-hours to forecast, with `open`."""
+        areas, zone = self.known["area"].cat.categories, self.known["time"].dt.tz
+        times = hours_of(self.as_of + timedelta(1), self.as_of + timedelta(days), zone)
+        is_running = np.outer(~areas.isin(self.ended), np.ones(len(times), bool))
+        return _with_open(area_hours(areas, times, is_running), self.closed)
 
 
 def hourly_grid(
@@ -36,236 +69,141 @@ def hourly_grid(
     min_unserved: int = 1,
     min_unserved_share: float = 0.0,
 ) -> Grid:
-    counts = log.counts.assign(day=_days(log.counts["time"]))
+    """The hours up to `as_of`, which by default is the last whole day of real traffic."""
+    counts = statuses.with_outcomes(log, unserved).assign(
+        day=days_of(log.counts["time"])
+    )
     first, last = counts["day"].min().date(), counts["day"].max().date()
-    logged = _whole_days(counts, log.is_hourly)
-    is_default, as_of = (
-        as_of is None,
-        as_of or (logged[-1].date() if len(logged) else last),
+    whole_days = Timeline(counts, log, last).whole_days
+    end = whole_days.max().date() if len(whole_days) else last
+    as_of = as_of or end
+    outside = InputError(
+        f"as_of {as_of} is outside the data, which runs from {first} to {end}."
     )
-    if not first <= as_of <= last:
-        raise InputError(
-            f"as_of {as_of} is outside the data, which runs from {first} to {last}."
-        )
+    if not first <= as_of <= end + timedelta(7):
+        raise outside
 
-    words = {COVERAGE[0]} if log.is_hourly else {key(word) for word in unserved}
-    is_unserved = counts["status"].isin(
-        [s for s in counts["status"].unique() if key(s) in words]
-    )
-    counts["unserved"] = counts["requests"].where(is_unserved, 0)
-    found = counts["status"].unique()
-    absent = [word for word in unserved if key(word) not in map(key, found)]
-    if not log.is_hourly and (absent or not words):
-        raise InputError(
-            f"unserved {listing(absent)} matches no status. The log has {listing(found)}."
-        )
-    past = counts[counts["day"] <= pd.Timestamp(as_of)]
+    is_past = counts["day"] <= pd.Timestamp(as_of)
+    spellings = _area_spellings(counts, is_past)
+    counts["area"] = counts["area"].map(spellings).astype("category")
+    past = counts[is_past]
     chosen = _chosen_areas(past["area"].unique().tolist(), areas)
 
-    # Judged again on the past alone, so that nothing after `as_of` affects the history.
-    logged_past = _whole_days(past, log.is_hourly) if as_of < last else logged
-
-    def known_hours(counts: pd.DataFrame, days: pd.DatetimeIndex) -> pd.DataFrame:
-        hours = (
-            _sums(counts, chosen)
-            if log.is_hourly
-            else _filled(counts, days, chosen, log.has_offsets)
+    def hours_in(timeline: Timeline) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
+        sums, known = timeline.lay_out(chosen)
+        hours = area_hours(chosen, timeline.times, known)
+        requests, lost = sums["requests"][known], sums["unserved"][known]
+        is_short = (lost >= min_unserved) & (
+            lost / requests.clip(1) >= min_unserved_share
         )
-        short = hours["unserved"] > 0
-        if not log.is_hourly:
-            share = hours["unserved"] / hours["requests"].clip(lower=1)
-            short = (hours["unserved"] >= min_unserved) & (share >= min_unserved_share)
-        return with_calendar(hours.assign(short=short))
+        is_short = sums["verdict"][known] > 0 if log.has_verdicts else is_short
+        hours = hours.assign(requests=requests, unserved=lost, short=is_short)
+        return hours, sums["requests"], known
 
-    history = known_hours(past, logged_past)
-    if (days := history["day"].nunique()) < MIN_DAYS:
+    # Judged on the past alone, so that nothing after `as_of` affects the history.
+    timeline = Timeline(past, log, as_of)
+    if len(timeline.whole_days) < MIN_DAYS:
         raise InputError(
-            f"Too little history: {days} full days up to {as_of} (the data runs from {first} to "
-            f"{last}), and {MIN_DAYS} are needed."
+            f"Too little history: {len(timeline.whole_days)} full days up to {as_of} "
+            f"(the data runs from {first} to {last}), and {MIN_DAYS} are needed."
         )
-    everything = known_hours(counts, logged) if as_of < last else history
-    in_view, whole = (counts, logged) if is_default else (past, logged_past)
-    partial = pd.DatetimeIndex(in_view["day"].unique()).difference(whole)
+    # Past the end, only days off may follow, or a day that the data has begun.
+    if as_of > max(timeline.last_day.date(), min(end + timedelta(1), last), end):
+        raise outside
+    hours, requests, known = hours_in(timeline)
+    closed = silence.closed_slots(requests, timeline.times, known)
+    closed |= silence.closed_slots(timeline.total, timeline.times, ~timeline.off[None])
+    hours = _with_open(hours, closed)
+
+    later = hours.head(0)
+    if as_of < end:
+        later = _with_open(hours_in(Timeline(counts, log, last))[0], closed)
+        later = later[(later["day"] > pd.Timestamp(as_of)) & later["open"]]
+    last_known = hours.groupby("area", observed=True)["day"].max().dt.date
+    silent_since = {
+        a: day for a, day in last_known.items() if day < as_of - timedelta(1)
+    }
+    ended = _ended(hours, as_of)
+    if len(ended) == len(chosen):
+        raise InputError(
+            f"{listing(ended)} had no traffic in the {ENDED_AFTER_DAYS} days up to "
+            f"{as_of}, so there is nothing to forecast. Set an earlier as_of."
+        )
+    start = hours["day"].min()
+    is_stray = ~counts["day"].between(start, pd.Timestamp(max(end, as_of)))
     return Grid(
-        history=history,
-        later=everything[everything["day"] > pd.Timestamp(as_of)],
         as_of=as_of,
-        statuses=_statuses(past[past["area"].isin(chosen)]),
-        missing_days=len(
-            pd.date_range(history["day"].min(), as_of).difference(past["day"].unique())
-        ),
-        partial_days=list(partial.date),
+        known=hours,
+        later=later.drop(columns="open"),
+        closed=closed,
+        unknown=_unknown(hours, closed, as_of, ended),
+        silent_since=silent_since,
+        ended=ended,
+        strays=int(counts["rows"][is_stray].sum()),
+        respelled={
+            written: usual
+            for written, usual in spellings.items()
+            if written != usual and usual in chosen
+        },
+        statuses=statuses.summary(past[past["area"].isin(chosen)], log),
     )
 
 
 def require_both_kinds(history: pd.DataFrame) -> None:
+    """Refuse a history in which every hour had the same verdict."""
     if history["short"].nunique() < 2:
+        is_short = history["short"].all()
         kind, change = (
-            ("insufficient", "Raise")
-            if history["short"].all()
-            else ("sufficient", "Lower")
+            ("insufficient", "Raise") if is_short else ("sufficient", "Lower")
         )
         raise InputError(
-            f"Every hour of the history is {kind}, so there is only one class and nothing to "
-            f"forecast. {change} min_unserved or min_unserved_share, or check unserved and areas."
+            f"Every open hour of the history is {kind}, so there is only one class and "
+            f"nothing to forecast. {change} min_unserved or min_unserved_share, or check "
+            "unserved and areas."
         )
 
 
-def _days(times: pd.Series) -> pd.Series:
-    return times.dt.tz_localize(None).dt.normalize()
-
-
-def with_calendar(hours: pd.DataFrame) -> pd.DataFrame:
-    clock = hours["time"].dt.tz_localize(None)
-    return hours.assign(
-        day=clock.dt.normalize(),
-        weekday=clock.dt.day_of_week.astype("int8"),
-        hour=clock.dt.hour.astype("int8"),
-    )
-
-
-def _whole_days(counts: pd.DataFrame, is_hourly: bool) -> pd.DatetimeIndex:
-    """Not a day of a few strays in a busy log, nor a last day that stops early."""
-    volume = counts.groupby("day")["requests"].sum()
-    if is_hourly:
-        return volume.index
-    usual = volume.rolling(29, min_periods=1, center=True).median()
-    days = volume.index[(usual < BUSY_DAY) | (volume >= STRAY_SHARE * usual)]
-    return days[:-1] if _stops_early(counts[counts["day"].isin(days[-29:])]) else days
-
-
-def _stops_early(recent: pd.DataFrame) -> bool:
-    """Whether the last day ends before an hour by which nearly every other day was still busy."""
-    hour, is_last = recent["time"].dt.hour, recent["day"] == recent["day"].max()
-    after_the_stop = recent["requests"].where(hour > hour[is_last].max(), 0)
-    usual = after_the_stop[~is_last].groupby(recent["day"]).sum()
-    return bool(len(usual) and (usual > 0).mean() >= 0.9 and usual.median() >= 3)
+def _area_spellings(counts: pd.DataFrame, is_past: pd.Series) -> dict[str, str]:
+    rows = counts["rows"].where(is_past, 0)
+    return usual_spellings(rows.groupby(counts["area"], observed=True).sum())
 
 
 def _chosen_areas(found: list[str], wanted: Sequence[str]) -> list[str]:
-    by_key = {key(area): area for area in found} | {area: area for area in found}
-    chosen = {name: by_key.get(name, by_key.get(key(name))) for name in wanted}
-    if unknown := [name for name, area in chosen.items() if area is None]:
+    by_key = {name_key(area): area for area in found}
+    if unknown := [name for name in wanted if name_key(name) not in by_key]:
         raise InputError(
             f"Unknown area {listing(unknown)}. The data has {listing(sorted(found))}."
         )
-    check_limit(len(chosen or found), MAX_AREAS, "areas")
-    return sorted({area for area in chosen.values() if area} or found)
+    chosen = sorted({by_key[name_key(name)] for name in wanted} or found)
+    check_limit(len(chosen), MAX_AREAS, "areas")
+    return chosen
 
 
-def _sums(counts: pd.DataFrame, areas: list[str]) -> pd.DataFrame:
-    counts = counts.assign(area=counts["area"].cat.set_categories(areas))
-    return (
-        counts.groupby(["area", "time"], observed=True)[["requests", "unserved"]]
-        .sum()
-        .reset_index()
+def _with_open(hours: pd.DataFrame, closed: np.ndarray) -> pd.DataFrame:
+    is_closed = closed[hours["area"].cat.codes, hours["weekday"], hours["hour"]]
+    return hours.assign(open=~is_closed)
+
+
+def _ended(hours: pd.DataFrame, as_of: date) -> list[str]:
+    """Areas with no more than a stray hour or two on record for over two weeks."""
+    is_recent = hours["day"] >= pd.Timestamp(as_of - timedelta(ENDED_AFTER_DAYS))
+    by_area = is_recent.groupby(hours["area"], observed=False).agg(["sum", "size"])
+    has_ended = (by_area["sum"] <= 2) & (by_area["sum"] < by_area["size"].clip(lower=1))
+    return list(by_area.index[has_ended])
+
+
+def _unknown(
+    hours: pd.DataFrame, closed: np.ndarray, as_of: date, ended: list[str]
+) -> pd.Series:
+    """Open hours that are not on record, from each area's first on."""
+    times = hours_of(hours["day"].min().date(), as_of, hours["time"].dt.tz)
+    spans = hours.groupby("area", observed=True).agg(
+        first=("time", "min"), last=("time", "max"), known=("open", "sum")
     )
-
-
-def _filled(
-    counts: pd.DataFrame, days: pd.DatetimeIndex, areas: list[str], has_offsets: bool
-) -> pd.DataFrame:
-    """Every hour of each fully logged day, from each area's first request on."""
-    times = hours_of(
-        counts["day"].min().date(), counts["day"].max().date(), counts["time"].dt.tz
-    )
-    clock = times.tz_localize(None)
-    times = times[clock.normalize().isin(days) & (has_offsets | ~clock.duplicated())]
-    check_limit(len(areas) * len(times), MAX_AREA_HOURS, "area-hours")
-
-    counts = counts.assign(area=counts["area"].cat.set_categories(areas)).dropna(
-        subset="area"
-    )
-    start = times.searchsorted(counts.groupby("area", observed=False)["time"].min())
-    position = times.get_indexer(counts["time"])
-    cell = (counts["area"].cat.codes.to_numpy(int) * len(times) + position)[
-        position >= 0
-    ]
-    hours = every_hour(areas, times)
-    for column in ("requests", "unserved"):
-        hours[column] = np.bincount(
-            cell, counts[column][position >= 0], len(hours)
-        ).astype("int32")
-    return hours[(np.arange(len(times)) >= start[:, None]).ravel()].reset_index(
-        drop=True
-    )
-
-
-def hours_of(first: date, last: date, zone: object) -> pd.DatetimeIndex:
-    """Each hour of these local days: 23 or 25 of them on a day when the clocks change."""
-    edges = pd.DatetimeIndex([first, last + timedelta(1)]).as_unit("s")
-    start, end = edges.tz_localize(
-        zone, ambiguous=np.ones(2, bool), nonexistent="shift_forward"
-    )
-    return pd.date_range(start, end, freq="h", inclusive="left", unit="s")
-
-
-def every_hour(areas: Sequence[str], times: pd.DatetimeIndex) -> pd.DataFrame:
-    codes, steps = np.divmod(np.arange(len(areas) * len(times)), max(1, len(times)))
-    return pd.DataFrame(
-        {"area": pd.Categorical.from_codes(codes, areas), "time": times[steps]}
-    )
-
-
-def hours_ahead(grid: Grid, days: int) -> pd.DataFrame:
-    """The area-hours to forecast."""
-    first, last = grid.as_of + timedelta(1), grid.as_of + timedelta(days)
-    times = hours_of(first, last, grid.history["time"].dt.tz)
-    return with_calendar(every_hour(grid.history["area"].cat.categories, times))
-
-
-def classic_sample(history: pd.DataFrame) -> pd.DataFrame:
-    """The history without its first 168 hours, at about the size that the recipe was made for."""
-    rows = history[history["time"] >= history["time"].min() + pd.Timedelta(hours=168)]
-    rows = rows[rows["day"] > history["day"].max() - pd.Timedelta(weeks=8)]
-    return rows[
-        rows["area"].isin(
-            rows.groupby("area", observed=True)["short"].sum().nlargest(4).index
-        )
-    ]
-
-
-def facts(log: Log, grid: Grid) -> dict[str, object]:
-    """What was read, for metrics.json."""
-    return {
-        "rows": log.rows,
-        "duplicates": log.duplicates,
-        "incomplete": log.incomplete,
-        "as_of": str(grid.as_of),
-        "areas": list(grid.history["area"].cat.categories),
-        "hours": len(grid.history),
-        "insufficient": grid.history["short"].sum(),
-        "statuses": grid.statuses["requests"].to_dict(),
-    }
-
-
-def _statuses(counts: pd.DataFrame) -> pd.DataFrame:
-    """Each status under its commonest spelling, with how it was counted."""
-    sums = (
-        counts.groupby("status", observed=True)[["requests", "unserved"]]
-        .sum()
-        .reset_index()
-    )
-    sums = sums.astype({"status": str}).sort_values(
-        ["requests", "status"], ascending=[False, True]
-    )
-    merged = sums.groupby(sums["status"].map(key), sort=False)
-    return merged.agg(
-        {"status": "first", "requests": "sum", "unserved": "any"}
-    ).set_index("status")
-
-
-def for_export(hours: pd.DataFrame, verdict: str, *extra: str) -> pd.DataFrame:
-    """The columns of hourly.csv and forecast.csv."""
-    codes, times = pd.factorize(hours["time"])
-    texts = [time.isoformat() for time in times]
-    if str(times.tz) == "UTC":
-        texts = [text.replace("+00:00", "Z") for text in texts]
-    named = {
-        "src_area": hours["area"],
-        "datetime": pd.Categorical.from_codes(codes, texts),
-        "coverage": pd.Categorical.from_codes(
-            (~hours[verdict]).astype("int8"), COVERAGE
-        ),
-    }
-    return pd.DataFrame(named | {name: hours[name] for name in extra})
+    slots, areas, missing = silence.slots_of(times), hours["area"].cat.categories, {}
+    for area, first, last, known in spans.itertuples():
+        end = times.searchsorted(last, "right") if area in ended else len(times)
+        own = slots[times.searchsorted(first) : end]
+        missing[area] = (~closed[areas.get_loc(area)].ravel()[own]).sum() - known
+    counted = pd.Series(missing, dtype=int)
+    return counted[counted > 0].sort_values(ascending=False, kind="stable")

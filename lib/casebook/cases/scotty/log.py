@@ -1,9 +1,9 @@
 """Request logs and hourly tables, reduced in DuckDB to counts by area, hour and status."""
 
-import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -11,45 +11,54 @@ import numpy as np
 import pandas as pd
 
 from casebook import inputs
+from casebook.cases.scotty import exports
+from casebook.cases.scotty.columns import (
+    COVERAGE,
+    HOURLY_COLUMNS,
+    Layout,
+    Wanted,
+    find_layout,
+)
 from casebook.errors import InputError, check_limit, listing
-from casebook.read import times
-from casebook.read.sql import database, scan
-from casebook.read.table import MISSING, Table, key, open_table, undefuse
+from casebook.read import clocks, sql, times
+from casebook.read.cells import BLANKS, is_gap, key, undefuse
+from casebook.read.table import open_tables
 
 MAX_BYTES = 50 * 2**30
 MAX_COUNTS = 30_000_000
-HOURLY_COLUMNS = ("datetime", "src_area", "coverage")
-COVERAGE = ("insufficient", "sufficient")
-REQUEST_ID = re.compile(
-    r"((request|booking|order|ride|trip|rental|journey|call) ?)?(id|uuid)"
-)
-SCOTTY_WIDTH, SCOTTY_AREA = (
-    16,
-    7,
-)  # where the area stands in a Scotty export without a header
+SUMS = ["rows", "requests", "unserved"]
 
 
 @dataclass(frozen=True)
 class Log:
-    counts: (
-        pd.DataFrame
-    )  # area, time (start of the hour, in the zone), status, requests
-    is_hourly: bool  # a row is an hour's verdict, not a request
-    has_offsets: (
-        bool  # without them, the hour that repeats in autumn cannot be told apart
-    )
+    # By area, time (the start of the hour, in the zone) and status: rows, requests, unserved.
+    counts: pd.DataFrame
+    has_verdicts: bool  # the status is the hour's coverage
+    is_counted: bool  # the data gives `requests` and `unserved` itself
+    has_offsets: bool  # without them, the hour that repeats in autumn is one hour
     rows: int
-    duplicates: int
+    duplicates: int  # rows that a later one replaced
+    corrected: int  # those of them whose outcome it changed
     incomplete: dict[str, int]  # rows left out, by the value that they lack
+    notes: list[str]
 
+    @property
+    def has_counts(self) -> bool:
+        return self.is_counted or not self.has_verdicts
 
-@dataclass(frozen=True)
-class _Columns:
-    time: list[int]  # one column, or a date and a time of day
-    area: int
-    status: int
-    identifier: int | None
-    is_hourly: bool
+    def facts(self) -> dict[str, object]:
+        """What was read, for metrics.json."""
+        return {
+            "rows": self.rows,
+            "duplicates": self.duplicates,
+            "incomplete": self.incomplete,
+        }
+
+    @property
+    def lists_every_hour(self) -> bool:
+        """Whether a missing hour is unknown. In a log, it is an hour without requests."""
+        has_zeros = (self.counts["requests"] == 0).any() or "count" in self.incomplete
+        return self.has_verdicts or bool(has_zeros)
 
 
 def read_log(
@@ -60,282 +69,224 @@ def read_log(
     unserved: Sequence[str] = ("nodrivers",),
     timezone: str = "UTC",
     date_format: str | None = None,
+    requests_column: str | None = None,
+    unserved_column: str | None = None,
 ) -> Log:
+    """Read a request log, data that is already counted, or a table of hourly verdicts."""
     paths = inputs.locate(source)
     check_limit(sum(path.stat().st_size for path in paths), MAX_BYTES, "bytes of log")
-    wanted = (time_column, area_column, status_column)
-    tables = _open_all(paths, [*wanted, *HOURLY_COLUMNS])
-    layouts = [(table, _find_columns(table, wanted, unserved)) for table in tables]
-    if len({columns.is_hourly for _, columns in layouts}) > 1:
-        raise InputError(
-            f"{inputs.shown(source)} mixes request logs with hourly tables."
-        )
-    selects = [(table, _select(table, columns)) for table, columns in layouts]
-    by_id = all(columns.identifier is not None for _, columns in layouts)
-
-    with database() as (connection, scratch):
-        for careful in (False, True):
-            try:
-                rows = times.stamp_query(scan(selects, scratch, careful), date_format)
-                found = _count(connection, rows, timezone, by_id, len(tables) > 1)
-                counts, lacking = _tidy(found, timezone, date_format, tables[0].name)
-                break
-            except (
-                duckdb.InvalidInputException,
-                duckdb.IOException,
-                times.UnreadableTime,
-            ) as error:
-                if careful or (
-                    isinstance(error, times.UnreadableTime) and _has_digit(error)
-                ):
-                    raise _explained(error, layouts) from None
-
-    if counts.empty:
-        raise InputError(
-            f"{tables[0].name} has no row with an area, a time and a status."
-        )
-    is_hourly = layouts[0][1].is_hourly
-    if is_hourly:
-        counts = _verdicts(counts, layouts, lacking)
-    elif (
-        counts["time"].nunique() > 1 and not (found["seconds"].fillna(0) % 86_400).any()
-    ):
-        raise InputError(
-            f"{tables[0].name}: the time column holds dates but no time of day. "
-            "If that has its own column, name both: time_column Date,Time."
-        )
-    total = int(found["rows"].sum())
-    kept = int(counts["requests"].sum())
-    duplicates = total - kept - sum(lacking.values())
-    return Log(
-        counts, is_hourly, bool(found["absolute"].any()), total, duplicates, lacking
+    names = [time_column, area_column, status_column]
+    wanted = Wanted(
+        time_column, area_column, status_column, requests_column, unserved_column
     )
+    tables = open_tables(paths, [*names, *HOURLY_COLUMNS])
+    layouts = [find_layout(table, wanted, unserved) for table in tables]
+    if len({layout.kind for layout in layouts}) > 1:
+        raise InputError(f"{inputs.shown(source)} mixes tables of different kinds.")
 
-
-def _open_all(paths: list[Path], expected: list[str]) -> list[Table]:
-    """Among daily exports, a day with no rows is a gap in the log, not an error."""
-    tables, refusals = [], []
-    for path in paths:
+    try:
         try:
-            tables.append(open_table(path, expected))
-        except InputError as error:
-            if not str(error).endswith(("is empty.", "but no rows.")):
-                raise
-            refusals.append(error)
-    if not tables:
-        raise refusals[0]
-    return tables
+            return _read(layouts, timezone, date_format, careful=False)
+        except (duckdb.InvalidInputException, duckdb.IOException):
+            # DuckDB takes only regular lines. Our own reader mends the rest, or names it.
+            return _read(layouts, timezone, date_format, careful=True)
+    except times.UnreadableTime as error:
+        places = [(layout, layout.time[0]) for layout in layouts]
+        raise error.at(_where(error.text, places)) from None
 
 
-def _find_columns(
-    table: Table, wanted: tuple[str, str, str], unserved: Sequence[str]
-) -> _Columns:
-    time, area, status = wanted
-    values = [{key(cell) for cell in column} - MISSING for column in zip(*table.sample)]
-    if not table.header:
-        time, area, status = _guess_by_content(table, wanted, values, unserved)
-    elif table.find(status) is None and table.find(HOURLY_COLUMNS[2]) is not None:
-        pairs = zip(wanted, HOURLY_COLUMNS)
-        time, area, status = (
-            usual if table.find(given) is None else given for given, usual in pairs
+def _read(
+    layouts: list[Layout], timezone: str, date_format: str | None, careful: bool
+) -> Log:
+    first, file = layouts[0], layouts[0].table.name
+    by_id = all(layout.identifier is not None for layout in layouts)
+    stamped = partial(clocks.stamp_query, date_format=date_format, timezone=timezone)
+    selects = [(layout.table, layout.select(by_id)) for layout in layouts]
+
+    with sql.database() as (connection, scratch):
+        rows = sql.scan(selects, scratch, careful)
+        found = _count(connection, stamped(rows), timezone)
+        found = found[~found["area"].isin([_heading_of_area(each) for each in layouts])]
+        _refuse_bad_counts(found, connection, rows, layouts)
+        total = int(found["rows"].sum())
+        found, lacking = _complete(found)
+        if found.empty:
+            raise InputError(f"{file} has no row with an area, a time and a status.")
+        days = times.day_numbers(
+            list(found["day"].dropna().unique()), date_format, file
         )
-    parts = (
-        time.split(",") if table.find(time) is None and time.count(",") == 1 else [time]
-    )
-    time_at = [table.position(part, "time_column") for part in parts]
-    area_at, status_at = (
-        table.position(area, "area_column"),
-        table.position(status, "status_column"),
-    )
-    is_hourly = key(table.columns[status_at]) == "coverage" or bool(
-        values[status_at] & {*COVERAGE}
-    )
-    named = [
-        at for at, name in enumerate(table.header) if REQUEST_ID.fullmatch(key(name))
-    ]
-    distinct_rows = len(set(map(tuple, table.sample)))
-    identifier = next(
-        (at for at in named if len(values[at]) > 0.5 * distinct_rows), None
-    )
-    return _Columns(time_at, area_at, status_at, identifier, is_hourly)
+        _refuse_dates_without_times(found, layouts)
 
+        def with_hours(counts: pd.DataFrame) -> pd.DataFrame:
+            instants = times.instants(counts, days, timezone, file)
+            return counts.assign(time=times.start_of_hour(instants))
 
-def _guess_by_content(
-    table: Table,
-    wanted: tuple[str, str, str],
-    values: list[set[str]],
-    unserved: Sequence[str],
-) -> list[str]:
-    """Without a header, a column is taken only where no other could be meant."""
-    words = {*COVERAGE, "confirmed", *map(key, unserved)}
-    statuses = [at for at, seen in enumerate(values) if seen & words]
-    clocks = [
-        at
-        for at, seen in enumerate(values)
-        if any(re.search(r"\d:\d\d", v) for v in seen)
-    ]
-    rest = [at for at in range(len(values)) if at not in statuses + clocks]
-    rest = [
-        at for at in rest if len(rest) == 1 or len(values[at]) < 0.9 * len(table.sample)
-    ]
-    areas = [SCOTTY_AREA] if len(values) == SCOTTY_WIDTH and clocks == [4] else rest
-    return [
-        str(found[0] + 1) if len(found) == 1 and table.find(given) is None else given
-        for given, found in zip(wanted, (clocks, areas, statuses))
-    ]
+        found, corrected = with_hours(found), None
+        if by_id or _files_share_an_hour(found):
+            ranks = exports.order_of(
+                found, [each.table.source.path for each in layouts]
+            )
+            corrected = exports.superseded(
+                connection, rows, stamped, days, ranks, by_id
+            )
+        counts = _by_hour(found)
+        if corrected is not None:
+            replaced, _ = _complete(_count(connection, "FROM superseded", timezone))
+            if len(replaced):
+                counts -= _by_hour(with_hours(replaced)).reindex(
+                    counts.index, fill_value=0
+                )
 
-
-def _select(table: Table, columns: _Columns) -> str:
-    time, *clock = (f"c{at}::VARCHAR" for at in columns.time)
-    if clock:  # a spreadsheet's date often carries a time of its own
-        time = rf"regexp_replace({time}, '[T ]\d\d?:.*', '') || ' ' || {clock[0]}"
-    # Row numbers differ between exports of the same requests, so unnamed columns do not count.
-    named = [
-        at for at in range(len(table.columns)) if table.is_named(at) or not table.header
-    ]
-    named.sort(key=lambda at: key(table.columns[at]))
-    request = ", ".join(f"trim(c{at}::VARCHAR)" for at in named)
-    identifier = "NULL" if columns.identifier is None else f"c{columns.identifier}"
-    return (
-        f"{time} AS time, c{columns.area}::VARCHAR AS area, c{columns.status}::VARCHAR AS status, "
-        f"{identifier}::VARCHAR AS id, hash({request}) AS content"
+    counts = counts[counts["rows"] > 0].reset_index()
+    duplicates = int(found["rows"].sum() - counts["rows"].sum())
+    if first.has_verdicts:
+        counts, unknown = _verdicts(counts, layouts)
+        if unknown:
+            lacking["status"] = lacking.get("status", 0) + unknown
+    return Log(
+        counts=counts,
+        has_verdicts=first.has_verdicts,
+        is_counted=bool(first.counts),
+        has_offsets=bool(found["absolute"].any()),
+        rows=total,
+        duplicates=duplicates,
+        corrected=corrected or 0,
+        incomplete=lacking,
+        notes=list(dict.fromkeys(n for each in layouts for n in each.table.notes)),
     )
 
 
 def _count(
-    connection: duckdb.DuckDBPyConnection,
-    rows: str,
-    timezone: str,
-    by_id: bool,
-    many: bool,
+    connection: duckdb.DuckDBPyConnection, rows: str, timezone: str
 ) -> pd.DataFrame:
-    """Rows and distinct requests for each area, status and hour or quarter of an hour."""
-    probes = pd.date_range("1990-01-01", "2040-01-01", freq="6MS", tz="UTC").tz_convert(
-        timezone
-    )
-    step = 900 if any(probe.utcoffset().seconds % 3600 for probe in probes) else 3600
-    group = "area, status, day, slot, absolute"
-    slot = f"seconds - (seconds % {step} + {step}) % {step}"
-    connection.execute(
-        f"CREATE OR REPLACE VIEW log AS SELECT *, {slot} AS slot FROM ({rows})"
-    )
-    requests = "count(*)"
-    if by_id:
-        unnamed = "id IS NULL OR id IN ('NA', 'null', 'NULL')"
-        requests = (
-            f"count(DISTINCT hash(id, seconds)) FILTER (NOT ({unnamed})) + count(*) FILTER "
-            f"({unnamed})"
-        )
+    """Sums for each file, area, status and hour; or quarter of an hour, if the zone needs it."""
+    offsets = [probe.utcoffset().seconds for probe in clocks.zone_probes(timezone)]
+    step = 900 if any(offset % 3600 for offset in offsets) else 3600
     connection.execute(f"""CREATE OR REPLACE TABLE counts AS
-        SELECT {group}, count(*) AS rows, {requests} AS requests, min(file) <> max(file) AS shared
-        FROM log WHERE coalesce(time, area, status) IS NOT NULL GROUP BY ALL""")
-    ((size, shared),) = connection.sql(
-        "SELECT count(*), bool_or(shared) FROM counts"
-    ).fetchall()
+        SELECT file, area, status, day, absolute,
+            seconds - (seconds % {step} + {step}) % {step} AS slot,
+            requests + unserved IS NULL AS uncounted,
+            count(*) AS rows, sum(requests) AS requests, sum(unserved) AS unserved,
+            count(*) FILTER (seconds % 3600 = 0) AS on_the_hour,
+            bool_or(unserved < 0 OR unserved > requests) AS miscounted
+        FROM ({rows}) WHERE coalesce(time, area) IS NOT NULL GROUP BY ALL""")
+    size = connection.sql("SELECT count(*) FROM counts").fetchall()[0][0]
     check_limit(size, MAX_COUNTS, "combinations of area, hour and status")
-    if many and shared and not by_id:
-        # Identical rows in one file are separate requests; in another file they are an overlap.
-        same = " AND ".join(
-            f"counts.{c} IS NOT DISTINCT FROM o.{c}" for c in group.split(", ")
-        )
-        connection.execute(f"""UPDATE counts SET requests = o.requests FROM (
-            SELECT {group}, sum(most) AS requests FROM (
-                SELECT {group}, content, max(copies) AS most FROM (
-                    SELECT {group}, content, file, count(*) AS copies FROM log
-                    WHERE hash({group}) IN (SELECT hash({group}) FROM counts WHERE shared)
-                    GROUP BY ALL) GROUP BY ALL) GROUP BY ALL) AS o WHERE {same}""")
     # As enums, the texts reach pandas as categories, a byte or two a row.
     for text in ("area", "status", "day"):
         connection.execute(f"""CREATE OR REPLACE TYPE {text}_text AS ENUM (
             SELECT DISTINCT coalesce({text}, '') FROM counts UNION SELECT '')""")
-    return connection.sql("""SELECT coalesce(area, '')::area_text AS area,
-        coalesce(status, '')::status_text AS status, day::day_text AS day, slot AS seconds,
-        absolute, rows::INT AS rows, requests::INT AS requests
+    found = connection.sql("""SELECT file::INT AS file,
+        coalesce(area, '')::area_text AS area, coalesce(status, '')::status_text AS status,
+        day::day_text AS day, slot AS seconds, absolute, uncounted,
+        rows::INT AS rows, coalesce(requests, 0)::INT AS requests,
+        coalesce(unserved, 0)::INT AS unserved, on_the_hour::INT AS on_the_hour,
+        coalesce(miscounted, false) AS miscounted
         FROM counts""").df()
-
-
-def _tidy(
-    found: pd.DataFrame, timezone: str, date_format: str | None, file: str
-) -> tuple[pd.DataFrame, dict[str, int]]:
-    """Counts by clean area, local hour and status, and the numbers of incomplete rows."""
-    area, status = (_cleaned(found[column]) for column in ("area", "status"))
-    no_time = found["day"].isin(
-        [d for d in found["day"].cat.categories if d.lower() in MISSING]
-    )
-    gaps = {"time": no_time, "area": ~no_time & (area == "")}
-    gaps["status"] = ~no_time & (area != "") & (status == "")
-    lacking = {
-        what: int(found["rows"][gap].sum()) for what, gap in gaps.items() if gap.any()
-    }
-    found = found.assign(area=area, status=status)[
-        ~np.logical_or.reduce(list(gaps.values()))
-    ]
-
-    found = found.assign(time=times.local_hours(found, timezone, date_format, file))
-    counts = found.groupby(["area", "time", "status"], observed=True)["requests"].sum()
-    return counts.reset_index(), lacking
+    return found.assign(area=_cleaned(found["area"]), status=_cleaned(found["status"]))
 
 
 def _cleaned(column: pd.Series) -> pd.Categorical:
     texts = [
-        undefuse(unicodedata.normalize("NFC", text).strip("\0").strip())
+        undefuse(unicodedata.normalize("NFC", text).strip("\0\ufeff").strip())
         for text in column.cat.categories
     ]
-    texts = [
-        "" if text in ("NULL", "null", r"\N") else text for text in texts
-    ]  # from a database
+    texts = ["" if text in BLANKS else text for text in texts]
     codes, distinct = pd.factorize(pd.Index(texts), sort=True)
     return pd.Categorical.from_codes(codes[column.cat.codes], distinct)
 
 
-def _verdicts(
-    counts: pd.DataFrame, layouts: list[tuple[Table, _Columns]], lacking: dict[str, int]
-) -> pd.DataFrame:
-    """An hourly table has one verdict for each hour. `NA` leaves the hour unknown."""
-    verdict = (
-        counts["status"]
-        .astype(str)
-        .map({text: key(text) for text in counts["status"].unique()})
-    )
-    unknown = verdict.isin(MISSING)
-    if odd := counts["status"][~unknown & ~verdict.isin(COVERAGE)].tolist():
-        where = _where(odd[0], [(table, columns.status) for table, columns in layouts])
+def _heading_of_area(layout: Layout) -> str | None:
+    """A header repeats where exports were joined end to end."""
+    is_named = layout.table.is_named(layout.area)
+    return layout.table.header[layout.area] if is_named else None
+
+
+def _complete(found: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
+    """The counts that have every value, and the numbers of rows that lack one."""
+    days = found["day"].cat.categories
+    gaps = {
+        "time": found["day"].isin(filter(times.is_no_time, days)),
+        "area": found["area"] == "",
+        "status": found["status"] == "",
+        "count": found["uncounted"],
+    }
+    lacks = np.select(list(gaps.values()), range(len(gaps)), -1)
+    lacking = {what: found["rows"][lacks == at].sum() for at, what in enumerate(gaps)}
+    return found[lacks < 0], {what: int(n) for what, n in lacking.items() if n}
+
+
+def _by_hour(found: pd.DataFrame) -> pd.DataFrame:
+    return found.groupby(["area", "time", "status"], observed=True)[SUMS].sum()
+
+
+def _files_share_an_hour(found: pd.DataFrame) -> bool:
+    if found["file"].nunique() == 1:
+        return False
+    hours = found[["area", "time", "file"]].drop_duplicates()
+    return bool(hours.duplicated(["area", "time"]).any())
+
+
+def _refuse_dates_without_times(found: pd.DataFrame, layouts: list[Layout]) -> None:
+    """Some programs leave out 00:00. That explains about as many rows as any other full hour."""
+    bare = found[found["seconds"].isna()]
+    advice = "If the time has its own column, name both: time_column Date,Time."
+    if len(found) > 1 and not (found["seconds"].fillna(0) % 86_400).any():
+        raise InputError(
+            f"{layouts[0].table.name}: the time column holds dates but no time of day. {advice}"
+        )
+    if bare["rows"].sum() > 3 + 3 * found["on_the_hour"].sum() / 23:
+        day = bare.groupby("day", observed=True)["rows"].sum().idxmax()
+        raise InputError(
+            f"{_where(day, [(layout, layout.time[0]) for layout in layouts])}: {day!r} has no "
+            f"time of day. {bare['rows'].sum():,} rows have none, too many for midnight."
+        )
+
+
+def _refuse_bad_counts(
+    found: pd.DataFrame,
+    connection: duckdb.DuckDBPyConnection,
+    rows: str,
+    layouts: list[Layout],
+) -> None:
+    if found["miscounted"].any():
+        ((file, area, time),) = connection.execute(
+            f"""SELECT file, area, time FROM ({rows})
+            WHERE (unserved < 0 OR unserved > requests) AND area IS DISTINCT FROM ?
+            ORDER BY ALL LIMIT 1""",
+            [_heading_of_area(layouts[0])],
+        ).fetchall()
+        raise InputError(
+            f"{layouts[file].table.name}, {area!r} at {time}: the counts must be whole "
+            "numbers from 0, with no more unserved than requests."
+        )
+
+
+def _verdicts(counts: pd.DataFrame, layouts: list[Layout]) -> tuple[pd.DataFrame, int]:
+    """One verdict for each hour, and the number of rows that leave theirs unknown."""
+    file, written = layouts[0].table.name, counts["status"].astype(str)
+    verdict = written.map({text: key(text) for text in written.unique()})
+    unknown = verdict.isin(filter(is_gap, verdict.unique()))
+    if odd := written[~unknown & ~verdict.isin(COVERAGE)].tolist():
+        where = _where(odd[0], [(layout, layout.status or 0) for layout in layouts])
         raise InputError(
             f"{where}: coverage is {odd[0]!r}, and must be {' or '.join(COVERAGE)}."
         )
     if unknown.all():
+        raise InputError(f"{file} has no hour whose coverage is {listing(COVERAGE)}.")
+    once = {name: counts[name] // counts["rows"] for name in SUMS}
+    hours = counts.assign(status=verdict.astype("category"), **once)[~unknown]
+    hours = hours.drop_duplicates(["area", "time", "status"])
+    if len(clashes := hours[hours.duplicated(["area", "time"])]):
+        area, time = clashes.iloc[0][["area", "time"]]
         raise InputError(
-            f"{layouts[0][0].name} has no hour whose coverage is {listing(COVERAGE)}."
+            f"{file} calls {area!r} at {time} both sufficient and insufficient."
         )
-    if unknown.any():
-        lacking["status"] = lacking.get("status", 0) + int(
-            counts["requests"][unknown].sum()
-        )
-    counts = counts.assign(status=verdict, requests=1)[~unknown].drop_duplicates()
-    if len(clashes := counts[counts.duplicated(["area", "time"])]):
-        raise InputError(
-            f"{layouts[0][0].name} calls {clashes['area'].iloc[0]!r} at {clashes['time'].iloc[0]} "
-            "both sufficient and insufficient."
-        )
-    return counts
+    return hours, int(counts["rows"][unknown].sum())
 
 
-def _has_digit(error: Exception) -> bool:
-    """Text without a digit may be a repeated header, which the careful reading skips."""
-    return any(character.isdigit() for character in str(error))
-
-
-def _explained(error: Exception, layouts: list[tuple[Table, _Columns]]) -> InputError:
-    if not isinstance(error, times.UnreadableTime):
-        return InputError(
-            f"{layouts[0][0].name} cannot be read: {str(error).splitlines()[0]}"
-        )
-    where = _where(str(error), [(table, columns.time[0]) for table, columns in layouts])
-    return error.at(where)
-
-
-def _where(text: str, columns: list[tuple[Table, int]]) -> str:
-    for table, position in columns:
-        if line := table.line_of(position, text):
-            return f"{table.name}, line {line}"
-    return columns[0][0].name
+def _where(text: str, columns: list[tuple[Layout, int]]) -> str:
+    for layout, position in columns:
+        if line := layout.table.line_of(position, text):
+            return f"{layout.table.name}, line {line}"
+    return columns[0][0].table.name

@@ -1,53 +1,80 @@
-"""What an operations team takes from a forecast: its worst stretches, and an earlier one's fate."""
+"""What a team takes from forecasts: where the trouble gathers, and how earlier ones did."""
 
 import numpy as np
 import pandas as pd
 
-STRETCH_QUANTILE = 0.8
+from casebook.cases.scotty import backtest
+from casebook.read.cells import name_key
+
+WORST_SHARE, MOST_HOURS_SHARE = 1 / 3, 0.2
+USUAL_DAYS = 28
 
 
-def riskiest_stretches(forecast: pd.DataFrame, most: int = 8) -> pd.DataFrame:
-    """Runs of flagged hours among each area's worst fifth, within a day.
+def with_closed_hours(issued: pd.DataFrame, ahead: pd.DataFrame) -> pd.DataFrame:
+    """A row for every hour ahead. Closed ones get no risk and no requests."""
+    if "expected_requests" in issued:  # a part cannot exceed its whole
+        for name in ("expected_{}", "{}_low", "{}_high"):
+            part, whole = name.format("unserved"), name.format("requests")
+            issued = issued.assign(**{part: np.minimum(issued[part], issued[whole])})
+    added = issued.columns.difference(ahead.columns)
+    forecast = ahead.merge(issued[["area", "time", *added]], "left")
+    closed = dict.fromkeys(issued[added].select_dtypes("number"), 0) | {
+        "flagged": False
+    }
+    closed |= issued.iloc[0][["model", "threshold", "start"]].to_dict()
+    return forecast.fillna(closed).astype({"flagged": bool})
 
-    Ranked by risk and length; each area's worst comes before any area's second.
+
+def stretches(
+    forecast: pd.DataFrame, history: pd.DataFrame, weight: str, most: int = 8
+) -> pd.DataFrame:
+    """Runs of hours, in one area and day, among the worst that hold a third of `weight`.
+
+    They are ranked by their sum of it, as `total`. `usual_requests` and `usual_share` describe
+    the same hours of the last four weeks; `change` is the area's last week against those.
     """
-    bar = forecast.groupby("area", observed=True)["probability"].transform(
-        "quantile", STRETCH_QUANTILE
+    ranked = forecast[weight].sort_values(ascending=False).to_numpy()
+    enough = ranked.cumsum().searchsorted(WORST_SHARE * ranked.sum())
+    bar = ranked[: min(enough, int(MOST_HOURS_SHARE * len(ranked))) + 1].min(
+        initial=np.inf
     )
-    risky = forecast["flagged"] & (forecast["probability"] >= bar)
-    slot = forecast[["area", "day"]].assign(risky=risky)
-    run = (slot != slot.shift()).any(axis=1).cumsum()
-    runs = (
-        forecast[risky]
-        .groupby(run[risky])
-        .agg(
-            area=("area", "first"),
-            day=("day", "first"),
-            start=("hour", "first"),
-            end=("hour", "last"),
-            hours=("hour", "size"),
-            risk=("probability", "mean"),
-        )
+    is_bad = (forecast[weight] >= bar) & (forecast[weight] > 0)
+    slot = forecast[["area", "day"]].assign(is_bad=is_bad)
+    run = ((slot != slot.shift()).any(axis=1) | (forecast["hour"].diff() > 1)).cumsum()
+
+    age = (history["day"].max() - history["day"]).dt.days
+    recent, counted = history[age < USUAL_DAYS], ["requests", "unserved"]
+    by_slot = recent.groupby(["area", "weekday", "hour"], observed=True)[counted].mean()
+    hours = forecast[is_bad].join(by_slot, on=["area", "weekday", "hour"])
+    runs = hours.groupby(run[is_bad]).agg(
+        area=("area", "first"),
+        day=("day", "first"),
+        start=("hour", "first"),
+        end=("hour", "last"),
+        hours=("hour", "size"),
+        total=(weight, "sum"),
+        risk=("probability", "mean"),
+        usual_requests=("requests", "sum"),
+        usual_unserved=("unserved", "sum"),
     )
-    runs = runs.iloc[
-        np.argsort(-runs["risk"] * runs["hours"] / (runs["hours"] + 0.3), kind="stable")
+    runs = runs.sort_values("total", ascending=False, kind="stable").head(most)
+    by_area = recent.groupby("area", observed=False)["unserved"]
+    last_week = recent[age[age < USUAL_DAYS] < 7].groupby("area", observed=False)[
+        "unserved"
     ]
-    turn = runs.groupby("area", observed=True).cumcount()
-    runs = runs.iloc[np.argsort(turn, kind="stable")].head(most)
-    long_horizon = forecast["day"].nunique() > 7
+    lost, due = last_week.sum(), by_area.mean() * last_week.size()
+    change = (lost / due - 1).where(
+        (lost - due).abs() > 3 * due**0.5
+    )  # or it may be luck
+    day_format = "%A" if forecast["day"].nunique() <= 7 else "%a %d %b"
     names = [
-        f"{run.day:%A}{f' {run.day.day} {run.day:%b}' * long_horizon} "
-        f"{run.start:02}:00–{run.end + 1:02}:00, {run.area}"
+        f"{run.day:{day_format}} {run.start:02}:00–{run.end + 1:02}:00, {run.area}"
         for run in runs.itertuples()
     ]
-    return runs[["hours", "risk"]].set_axis(pd.Index(names, name="Stretch"))
-
-
-def against_truth(forecast: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
-    """The forecast hours whose outcome is known, with that outcome."""
-    known = known[known["time"].between(forecast["time"].min(), forecast["time"].max())]
-    columns = forecast[["area", "time", "probability", "flagged"]].astype({"area": str})
-    return columns.merge(known[["area", "time", "day", "short"]].astype({"area": str}))
+    return runs.assign(
+        usual_share=runs["usual_unserved"] / runs["usual_requests"].replace(0, np.nan),
+        change=change[runs["area"]].to_numpy(),
+    ).set_axis(pd.Index(names, name="Stretch"))
 
 
 def week_on_week(history: pd.DataFrame, forecast: pd.DataFrame) -> pd.DataFrame:
@@ -57,5 +84,34 @@ def week_on_week(history: pd.DataFrame, forecast: pd.DataFrame) -> pd.DataFrame:
         name: history[weeks_ago == ago].groupby("area", observed=False)["short"].mean()
         for name, ago in (("The week before", 1), ("Last week", 0))
     }
-    shares["Forecast"] = forecast.groupby("area", observed=False)["probability"].mean()
-    return pd.DataFrame(shares).sort_values("Forecast", ascending=False, kind="stable")
+    ahead = forecast[forecast["open"]].groupby("area", observed=False)["probability"]
+    table = pd.DataFrame(shares | {"Forecast": ahead.mean()}).dropna(subset="Forecast")
+    return table.sort_values("Forecast", ascending=False, kind="stable")
+
+
+def in_the_event(
+    forecast: pd.DataFrame, known: pd.DataFrame
+) -> dict[str, object] | None:
+    """A forecast's dates and scores, on those of its hours whose outcome is known."""
+    known = known[known["time"].between(forecast["time"].min(), forecast["time"].max())]
+    sent = forecast.filter(
+        ["area", "time", "probability", "flagged", "expected_unserved"]
+    )
+    outcomes = known[["area", "time", "short", "unserved"]]
+    marked = pd.merge(
+        *(
+            f.assign(area=f["area"].astype("category").map(name_key).astype(str))
+            for f in (sent, outcomes)
+        )
+    )
+    if marked.empty:
+        return None
+    facts = {
+        "hours": len(marked),
+        "first_day": str(forecast["time"].min().date()),
+        "last_day": str(forecast["time"].max().date()),
+    }
+    if "expected_unserved" in marked:
+        facts["expected_unserved"] = marked["expected_unserved"].sum()
+        facts["unserved"] = marked["unserved"].sum()
+    return backtest.scores(marked) | facts

@@ -1,4 +1,4 @@
-"""A simulated request log with the columns, dates and size of Scotty's, which we cannot ship.
+"""A simulated request log with the dates and size of Scotty's, which we cannot ship.
 
 Each hour has riders and drivers. The further demand outruns supply, the more requests fail.
 """
@@ -17,15 +17,11 @@ from casebook.cases.scotty.log import Log, read_log
 AS_OF = date(2017, 12, 2)
 DAYS_OF_HISTORY, DAYS_AFTER = 63, 28
 ROWS_OF_HISTORY = 229_532
-# Each area's share of demand, its drivers per rider, and its centre.
+# Each area's share of demand, and its drivers for each rider.
 AREAS = pd.DataFrame(
-    {
-        "share": [0.27, 0.05, 0.68],
-        "supply": [1.16, 1.4, 1.05],
-        "lat": [41.0, 41.1, 41.06],
-    },
+    {"share": [0.27, 0.05, 0.68], "supply": [1.16, 1.4, 1.05]},
     index=["sxk3", "sxk8", "sxk9"],
-).assign(lon=[28.9, 28.7, 29.0])
+)
 WEEKDAY_DEMAND = np.array([0.96, 0.97, 1.0, 1.03, 1.2, 1.02, 0.85])
 
 
@@ -67,36 +63,13 @@ def simulate(seed: int) -> pd.DataFrame:
     rows = len(cell)
     served = rng.random(rows) >= 0.18 * expit(7 * pressure.ravel()[cell] - 0.2)
 
-    def place(prefix: str, area: np.ndarray) -> dict[str, object]:
-        blocks = [name + block for name in AREAS.index for block in "bcfgu"]
-        return {
-            f"{prefix}_lat": rng.normal(AREAS["lat"].to_numpy()[area], 0.03),
-            f"{prefix}_lon": rng.normal(AREAS["lon"].to_numpy()[area], 0.05),
-            f"{prefix}_area": pd.Categorical.from_codes(area, AREAS.index),
-            f"{prefix}_sub_area": pd.Categorical.from_codes(
-                5 * area + rng.integers(5, size=rows), blocks
-            ),
-        }
-
-    def if_served(values: np.ndarray) -> pd.Series:
-        return pd.Series(values, dtype="Int64").where(served)
-
+    seconds = pd.to_timedelta(rng.integers(3600, size=rows), unit="s")
     log = {
-        "id": np.arange(rows) + 1,
-        "trip_id": if_served(served.cumsum()),
-        "driver_id": if_served(rng.integers(1, 2_000, rows)),
-        "rider_id": rng.integers(1, 40_000, rows),
-        "start_time": times[step]
-        + pd.to_timedelta(rng.integers(3600, size=rows), unit="s"),
-        **place("src", area),
-        **place(
-            "dest", np.where(rng.random(rows) < 0.7, area, rng.integers(3, size=rows))
-        ),
-        "distance": rng.gamma(2, 2.5, rows),
+        "start_time": times[step] + seconds,
+        "src_area": pd.Categorical.from_codes(area, AREAS.index),
         "status": pd.Categorical.from_codes(
             served.astype(int), ["nodrivers", "confirmed"]
         ),
-        "confirmed_time_sec": rng.geometric(0.05, rows) * served,
     }
     return pd.DataFrame(log).sort_values("start_time", ignore_index=True)
 
@@ -105,7 +78,5 @@ def simulated_log(seed: int, timezone: str = "UTC") -> Log:
     """The simulation, through the same reader as a real log."""
     with tempfile.TemporaryDirectory() as scratch, duckdb.connect() as database:
         path = str(Path(scratch, "simulated.parquet"))
-        database.from_df(
-            simulate(seed)[["start_time", "src_area", "status"]]
-        ).to_parquet(path)
+        database.from_df(simulate(seed)).to_parquet(path)
         return read_log(path, timezone=timezone)

@@ -1,0 +1,76 @@
+"""How often the reports' intervals and verdicts are right, where the truth is known."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks import truths
+from benchmarks.cells import run
+
+SEEDS = range(40)
+
+
+def _glass(scratch: Path, table: pd.DataFrame) -> dict:
+    table.to_csv(scratch / "table.csv", index=False)
+    return run("glass", scratch, data=str(scratch / "table.csv"), trees=25, epochs=10)
+
+
+def verdicts(scratch: Path) -> None:
+    """How often a table is said to beat chance: noise should not, and a weak pattern should."""
+    for name in ("noise", "oversampled", "patients", "random_walks", "weak", "rare"):
+        said = [
+            _glass(scratch, getattr(truths, name)(seed))["beats_chance"]
+            for seed in SEEDS
+        ]
+        print(f"  {name}: {sum(said)} of {len(said)}", flush=True)
+
+
+def intervals(scratch: Path) -> None:
+    """How often the 95% interval holds the saved model's accuracy on 5,000 new rows."""
+    for table in (truths.nearly_perfect, truths.middling, truths.symptoms):
+        found = []
+        for seed in SEEDS:
+            report, new = _glass(scratch, table(seed)), table(seed + 500, 5000)
+            answers = report["model"].answer(new.drop(columns="label"))
+            truth = (new["label"] == "well").to_numpy(int)
+            real, (low, high) = (
+                np.mean(answers.classes == truth),
+                report["interval"]["accuracy"],
+            )
+            covered = answers.plausible[np.arange(len(new)), truth].mean()
+            found.append(
+                [low <= real <= high, report["score"]["accuracy"] - real, covered]
+            )
+        held, bias, sets = np.mean(found, axis=0)
+        print(
+            f"  {table.__name__}: held {held:.0%}; quoted minus real {100 * bias:+.1f} points; "
+            f"90% sets cover {sets:.1%}",
+            flush=True,
+        )
+
+
+def patterns(scratch: Path) -> None:
+    """How often a log is said to have a pattern."""
+    shares = {
+        "noise": lambda t, area: 0.15,
+        "areas at 37%, 51% and 58%": lambda t, area: {
+            "a": 0.115,
+            "b": 0.18,
+            "c": 0.215,
+        }[area],
+        "mornings 57%, evenings 39%": lambda t, area: 0.21 if t.hour < 12 else 0.125,
+    }
+    for name, lost in shares.items():
+        said = 0
+        for seed in SEEDS[:20]:
+            log = pd.DataFrame(truths.traffic(lost=lost, seed=seed))
+            log.to_csv(
+                scratch / "log.csv",
+                header=["start_time", "src_area", "status"],
+                index=False,
+            )
+            said += run("scotty", scratch, data=str(scratch / "log.csv"), epochs=1)[
+                "has_pattern"
+            ]
+        print(f"  {name}: {said} of {len(SEEDS[:20])}", flush=True)

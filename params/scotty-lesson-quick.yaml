@@ -1,0 +1,2 @@
+# What students get from `casebook teach scotty`.
+epochs: 60

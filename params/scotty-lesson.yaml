@@ -1,0 +1,2 @@
+# The lesson, on simulated data. `casebook list scotty-lesson` shows what can be set.
+# data: hourly.csv

@@ -1,0 +1,4 @@
+# A short run, for classes and tests.
+repeats: 1
+trees: 40
+epochs: 60
