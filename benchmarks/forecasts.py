@@ -45,7 +45,8 @@ def counts(scratch: Path) -> None:
             report["forecast_all"](week[list(report["history"])], week["start"].iloc[0])
         print(
             f"  {name}: RMSE {rmse[0]:.3f} and {rmse[1]:.3f}, Brier {brier:.4f}; ranges held "
-            f"{' and '.join(held)}; every model together {time.process_time() - started:.1f} s of CPU"
+            f"{' and '.join(held)}; "
+            f"every model together {time.process_time() - started:.1f} s of CPU"
         )
 
 

@@ -3,9 +3,10 @@
 import os
 import shutil
 
+import pandas as pd
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from conftest import CASES, casebook
+from conftest import CASES, LESSONS, casebook, write_notebook
 from playwright.sync_api import sync_playwright
 
 from casebook.errors import InputError
@@ -37,11 +38,7 @@ def visit(browser):
         page = contexts[-1].new_page()
         page.on(
             "request",
-            lambda r: (
-                r.url == path.as_uri()
-                or r.url.startswith("data:")
-                or problems.append(r.url)
-            ),
+            lambda r: r.url.startswith(("file:", "data:")) or problems.append(r.url),
         )
         page.on(
             "console",
@@ -57,16 +54,21 @@ def visit(browser):
     assert not problems
 
 
+UNFIT = """[document.documentElement, ...document.querySelectorAll('.current, .current :is(.code, .showing, pre)')]
+    .filter(part => part.scrollHeight > part.clientHeight + 1 || parseFloat(getComputedStyle(part).fontSize) < 12)
+    .map(part => part.tagName + '.' + part.className)"""
+
+
 def scrolls_sideways(page):
     return page.evaluate("document.documentElement.scrollWidth > innerWidth")
 
 
 @pytest.mark.parametrize("width", [390, 1280])
-@pytest.mark.parametrize("name", [*CASES, "index"])
+@pytest.mark.parametrize("name", [*CASES, *LESSONS, "index"])
 def test_pages(visit, published, name, width):
     page = visit(
         published[name] / "report.html"
-        if name in CASES
+        if name != "index"
         else published["glass"].parent / "index.html",
         width,
     )
@@ -78,6 +80,10 @@ def test_pages(visit, published, name, width):
         return
 
     assert page.locator("article pre code:visible").count() == 0
+    assert (
+        page.evaluate("""[...document.querySelectorAll('figure img[src^="data:image/svg"]')]
+        .every(image => 9 * image.width / image.naturalWidth * 96 / 72 >= 10)""")
+    )  # 9 pt labels
     page.get_by_role("button", name="Show code").press("Enter")
     assert (
         page.locator("article pre code:visible").count()
@@ -94,6 +100,8 @@ def test_pages(visit, published, name, width):
             document.querySelectorAll('.current details:not([open])').length,
             document.documentElement.scrollWidth > innerWidth]""")
         assert state == [f"{number} / {screens}", 1, 0, False]
+        if width > 1000:
+            assert page.evaluate(UNFIT) == [], f"step {number}"
         page.keyboard.press("ArrowRight")
     page.keyboard.press("Escape")
     assert page.locator(".screen:visible").count() == screens
@@ -105,7 +113,7 @@ def test_download_copy_and_contents(visit, published):
         permissions=["clipboard-read", "clipboard-write"],
     )
     with page.expect_download() as download:
-        page.get_by_text("Download forecast.csv").click()
+        page.locator("article").get_by_text("Download forecast.csv").click()
     assert (
         download.value.path().read_bytes()
         == (published["scotty"] / "forecast.csv").read_bytes()
@@ -133,3 +141,103 @@ def test_pdf_is_added_to_a_current_run(browser, published, tmp_path):
     done = casebook("run", "glass-quick", "--pdf", "--out", tmp_path, cwd=tmp_path)
     assert done.returncode == 0 and "skipped" in done.stdout
     assert (folder / "report.pdf").read_bytes().count(b"/Type /Page\n") > 5
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_the_map_tells_an_hours_figures(visit, published, width):
+    page = visit(published["scotty"] / "report.html", width, has_touch=True)
+    forecast = pd.read_csv(published["scotty"] / "forecast.csv").set_index(
+        ["src_area", "datetime"]
+    )
+    hour = forecast.loc["sxk3", "2017-12-06T17:00:00Z"]
+    cell = (
+        page.locator(".map table", has_text="sxk3")
+        .locator("tbody tr")
+        .nth(3)
+        .locator("td")
+        .nth(17)
+    )
+    for ask in (cell.hover, cell.tap):
+        page.locator(".map tbody td").first.tap()
+        ask()
+        told = page.locator(".readout").inner_text()
+        assert told.startswith(f"sxk3, Wed 6, 17:00: a {hour['probability']:.0%} risk")
+        assert f"{round(hour['unserved'], 1):g} unserved" in told
+    page.keyboard.press("ArrowDown")
+    assert page.locator(".readout").inner_text().startswith("sxk3, Thu 7, 17:00")
+
+
+def test_the_walkthrough_in_a_teachers_hands(visit, published):
+    page = visit(published["glass-lesson"] / "report.html")
+    position = page.locator("#walk-position")
+    page.get_by_role("button", name="Walkthrough").click()
+    for key in ("Space", "PageDown", "ArrowDown", "Space", "PageUp"):
+        page.keyboard.press(key)
+    assert position.inner_text().startswith("4 /")
+    page.reload()
+    assert position.inner_text().startswith("4 /")
+    for number in range(4, 12):
+        page.keyboard.press("Escape")
+        page.get_by_role("button", name="Walkthrough").click()
+        assert position.inner_text().startswith(f"{number} /")
+        page.keyboard.press("ArrowRight")
+
+    page.get_by_role("button", name="Show code").click()
+    assert not page.locator(".current pre").is_visible()
+    page.get_by_role("button", name="Guess first").click()
+    page.keyboard.press("Space")
+    step = position.inner_text()
+    assert not page.locator(".current .showing").is_visible()
+    page.keyboard.press("Space")
+    assert (
+        page.locator(".current .showing").is_visible() and position.inner_text() == step
+    )
+
+
+@pytest.fixture(scope="module")
+def large(tmp_path_factory, browser):
+    """A page with a long table, a wide one and a map of 30 areas; and its PDF."""
+    folder = tmp_path_factory.mktemp("large")
+    code = """import pandas as pd
+from casebook import show
+from casebook.show import maps
+show.table(pd.DataFrame({"size": range(3000, 0, -2)}, range(1500)).rename_axis("Sample"), "Long.", most=5000)
+show.table(pd.DataFrame({f"concentration_of_compound_{n}_in_ppm": [1234.5] for n in range(11)}), "Wide.")
+panels = {f"area {n}": [[n % 10, 0, n]] * 24 for n in range(30)}
+maps.week_map(maps.WeekMap(["Mon"], panels, "{0} here", "{0}", "area"), 2, "Map", ("0", "9"), "A map.")"""
+    write_notebook(folder, "large", code)
+    assert casebook("run", "large", "--pdf", "--out", ".", cwd=folder).returncode == 0
+    return next(folder.glob("large-*/report.html"))
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_finding_a_sample_and_an_area(visit, large, width):
+    page = visit(large, width)
+    first_row = page.locator(".long tbody th").first
+    page.get_by_role("button", name="size").click()
+    assert first_row.inner_text() == "1499"
+    page.get_by_role("searchbox").fill("731")
+    assert first_row.inner_text() == "731"
+    page.get_by_role("combobox").select_option("area 27")
+    page.locator(".map tbody td").nth(5).click()
+    assert page.locator(".readout").inner_text() == "area 27, Mon, 05:00: 27 here"
+    assert not scrolls_sideways(page)
+    if width < 1000:
+        page.get_by_role("link", name="Contents").click()
+        assert 0 <= page.locator("#contents").bounding_box()["y"] < 800
+
+
+def test_a_wide_table_fits_the_printed_page(visit, large):
+    page = visit(large, 657)  # A4 within its margins
+    page.emulate_media(media="print")
+    assert not scrolls_sideways(page)
+    assert 2 < large.with_suffix(".pdf").read_bytes().count(b"/Type /Page\n") < 9
+
+
+def test_from_a_report_to_the_index_and_its_filter(visit, published):
+    page = visit(published["glass"] / "report.html")
+    page.get_by_role("link", name="All runs").click()
+    page.get_by_role("searchbox").fill("mnist")
+    assert page.locator(".series:visible").count() == 1
+    page.get_by_role("link", name="latest-mnist").click()
+    page.wait_for_url((published["mnist"] / "report.html").as_uri())

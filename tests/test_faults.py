@@ -65,13 +65,13 @@ def first_run(tmp_path_factory):
 @pytest.fixture
 def here(first_run):
     (run,) = [path.parent for path in first_run.glob("out/*/run.json")]
-    good, page = snapshot(run), (first_run / "out/index.html").read_bytes()
+    good = snapshot(run)
     yield first_run
     (first_run / "fault").write_text("")
     (first_run / "pids").unlink(missing_ok=True)
     Store(first_run / "out").tidy_all()
     assert snapshot(run) == good
-    assert (first_run / "out/index.html").read_bytes() == page
+    assert f"{run.name}/report.html" in (first_run / "out/index.html").read_text()
     assert not list(first_run.glob("out/.casebook/work/*"))
 
 
@@ -89,6 +89,7 @@ def test_a_failure_names_its_section_and_keeps_the_notebook(here, fault, cause):
     assert (done.returncode, len(done.stderr.splitlines())) == (1, 2)
     assert '"Training"' in done.stderr and cause in done.stderr
     assert json.loads((here / done.stderr.split()[-1]).read_text())["cells"]
+    assert "did not finish" in (here / "out/index.html").read_text()
 
 
 def test_bad_input_found_by_the_notebook_exits_with_2(here):

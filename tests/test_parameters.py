@@ -5,7 +5,7 @@ from conftest import CASES
 from hypothesis import given
 from hypothesis import strategies as st
 
-from casebook import inputs
+from casebook import inputs, parameters
 from casebook.errors import InputError
 from casebook.parameters import as_text, declared_in, resolve
 from casebook.publish import catalog, plan
@@ -162,3 +162,8 @@ def test_paths_name_no_home_directory(tmp_path, monkeypatch):
     assert inputs.shown("home/ayse/a.csv") == "~/a.csv"
     monkeypatch.chdir(home)
     assert inputs.shown(home / "logs" / "a.csv") == "logs/a.csv"
+
+
+def test_a_date_without_quotes_is_told_to_use_them():
+    with pytest.raises(InputError, match="in quotes"):
+        parameters.declared_in("as_of: Day | None = 2017-11-25")

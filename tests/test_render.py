@@ -77,6 +77,15 @@ def test_a_skipped_section_loses_its_subsections_and_nothing_else(cell):
     ]
 
 
+def test_a_skipped_section_does_not_take_the_findings_with_it(cell):
+    show.skip("Not today.")
+    skipped = cell()
+    show.finding("Found.")
+    assert render(new_markdown_cell("## One"), skipped, cell("findings")).select_one(
+        ".finding"
+    )
+
+
 def test_values_stay_text_and_a_long_table_says_what_it_left_out(cell):
     show.say("**{name}** scored {score:.0%}", name="<b>*x*</b> {y} `z` $1$", score=0.5)
     show.table(pd.DataFrame({"<i>": range(168)}), "Hours.")

@@ -130,6 +130,7 @@ def teach(case: str, out: Path) -> None:
 
     for path in write_lesson(case, out):
         click.echo(path)
+    click.echo("Hand out the first, and hold back the solutions.", err=True)
 
 
 @main.command()

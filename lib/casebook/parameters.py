@@ -203,6 +203,10 @@ def declared_in(cell: str) -> dict[str, Parameter]:
         try:
             default = None if is_required else ast.literal_eval(value or "")
         except (ValueError, SyntaxError):
+            if value and re.fullmatch(r"\d{4} - \d+ - \d+", ast.unparse(value)):
+                raise InputError(
+                    f'Put the date of {name} in quotes, as in "2017-11-25".'
+                ) from None
             raise InputError(
                 f"The parameters cell may only assign literals, and {name!r} does not. "
                 "Derive values in a later cell, so that they follow the parameters."

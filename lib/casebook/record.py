@@ -5,10 +5,12 @@ from __future__ import annotations
 import ast
 import base64
 import gzip
+import importlib
 import json
 import os
 import random
 import re
+import sys
 import tempfile
 from dataclasses import dataclass, field
 from datetime import date, datetime
@@ -46,6 +48,7 @@ def start(case: str, namespace: dict[str, Any]) -> Run:
     random.seed(values.get("seed"))
     if shell := get_ipython():
         shell.set_custom_exc((ImportError,), _explain_moved_names)
+        shell.events.register("pre_run_cell", _import_tensorflow_quietly)
 
     os.environ.update(thread_settings(values.get("threads", 1)))
 
@@ -65,6 +68,24 @@ def start(case: str, namespace: dict[str, Any]) -> Run:
     described = provenance.describe(case, declared, values)
     _tell(f"Results go to {inputs.shown(run.folder)}", provenance=described)
     return run
+
+
+def _import_tensorflow_quietly(cell: Any) -> None:
+    """Its C++ core writes start-up notices straight to descriptor 2, whatever its log level."""
+    if "tensorflow" in sys.modules or not re.search(
+        r"(?m)^import keras", cell.raw_cell
+    ):
+        return
+    saved = os.dup(2)
+    with open(os.devnull, "w") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+    try:
+        importlib.import_module("keras").ops.zeros(
+            1
+        )  # the first operation has its own notices
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
 
 
 def _explain_moved_names(

@@ -47,6 +47,7 @@ class Trial:
     labels: np.ndarray
     units: np.ndarray  # numbered from 0; rows of one unit go wrong together
     answers: Answers
+    folds: np.ndarray
 
     @classmethod
     def joined(
@@ -58,8 +59,13 @@ class Trial:
         """From each fold's rows and answers, and the labels and units of the whole table."""
         rows = np.concatenate([rows for rows, _ in parts])
         answers = Answers(*map(np.concatenate, zip(*(answers for _, answers in parts))))
+        folds = np.repeat(range(len(parts)), [len(rows) for rows, _ in parts])
         return cls(
-            rows, labels[rows], np.unique(units[rows], return_inverse=True)[1], answers
+            rows,
+            labels[rows],
+            np.unique(units[rows], return_inverse=True)[1],
+            answers,
+            folds,
         )
 
     @property
@@ -82,6 +88,13 @@ class Trial:
     def scores(self, weights: np.ndarray | None = None) -> dict[str, float]:
         """`weights` says how often each unit counts."""
         return self._scorer(None if weights is None else weights[self.units])
+
+    def auc_by_fold(self) -> np.ndarray:
+        """For each fold that has more than one class."""
+        found = np.array(
+            [self._scorer(self.folds == fold)["auc"] for fold in np.unique(self.folds)]
+        )
+        return found[~np.isnan(found)]
 
     def rates(self, positive: int | None) -> dict[str, float]:
         """Recall, precision and specificity, where one of two classes is sought."""

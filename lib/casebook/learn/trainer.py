@@ -5,8 +5,10 @@ which is most of the time that a small model takes.
 """
 
 import time
+import zipfile
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import keras
@@ -14,6 +16,7 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import ArrayLike
 
+from casebook.errors import InputError
 from casebook.progress import status_line
 
 BATCH_HOOKS = [
@@ -131,6 +134,14 @@ def fit_together(
 
     with ThreadPoolExecutor(2) as threads:
         return dict(zip(jobs, threads.map(run, jobs.values())))
+
+
+def load(path: Path) -> keras.Model:
+    """A saved network. Keras's safe mode runs no code from the file."""
+    try:
+        return keras.saving.load_model(path, compile=False)
+    except (ValueError, OSError, KeyError, zipfile.BadZipFile):
+        raise InputError(f"{path.name} is damaged. Restore it from a copy.") from None
 
 
 def predict(model: keras.Model, x: Any) -> np.ndarray:

@@ -36,6 +36,7 @@ class Picture:
     content: bytes
     alt: str
     caption: str
+    is_drawing = True
 
     @property
     def file_name(self) -> str:
@@ -46,6 +47,12 @@ class Picture:
         return f"data:{self.mime};base64,{base64.b64encode(self.content).decode()}"
 
 
+class Drawing(Markup):
+    """HTML that stands where a picture would."""
+
+    is_drawing = True
+
+
 @dataclass
 class Step:
     """Some prose, the code that follows it and that code's outputs: one walkthrough screen."""
@@ -54,6 +61,12 @@ class Step:
     prose: Markup = field(default_factory=Markup)
     code: Markup = field(default_factory=Markup)
     outputs: list[Markup | Picture] = field(default_factory=list)
+
+    @property
+    def is_illustrated(self) -> bool:
+        return any(
+            isinstance(part, Picture) or "<table" in part for part in self.outputs
+        )
 
 
 class ProseRenderer(IPythonRenderer):
@@ -71,6 +84,7 @@ class ProseRenderer(IPythonRenderer):
         while anchor in {
             "findings",
             "about",
+            "contents",
             *(taken for _, taken, _ in self.contents),
         }:
             anchor += "-again"
@@ -99,13 +113,10 @@ class Page:
         """`hidden` may hold `input`, `output`, `markdown` and `code`."""
         self._renderer, self._hidden = ProseRenderer(), hidden
         self.title = "Report"
-        if (
-            cells
-            and cells[0].cell_type == "markdown"
-            and cells[0].source.startswith("# ")
-        ):
-            self.title, _, rest = cells[0].source.removeprefix("# ").partition("\n")
-            cells = [from_dict(cells[0] | {"source": rest}), *cells[1:]]
+        first = cells[0] if cells else None
+        if first and first.cell_type == "markdown" and first.source.startswith("# "):
+            self.title, _, rest = first.source.removeprefix("# ").partition("\n")
+            cells = [from_dict(first | {"source": rest}), *cells[1:]]
         cells = outline.leading_first(cells, LEADING_TAGS)
         self.findings: list[Markup | Picture] = []
         self.steps: list[Step] = []
@@ -114,13 +125,9 @@ class Page:
             headings = outline.headings(cell)
             if headings and skipping_below and headings[0][0] <= skipping_below:
                 skipping_below = None
-            if (
-                skipping_below
-                or HIDDEN_TAGS & set(tags(cell))
-                or not cell.source.strip()
-            ):
-                continue
-            if cell.cell_type in self._hidden:
+            is_skipped = skipping_below and "findings" not in tags(cell)
+            is_hidden = HIDDEN_TAGS & set(tags(cell)) or cell.cell_type in self._hidden
+            if is_skipped or is_hidden or not cell.source.strip():
                 continue
             level = headings[-1][0] if headings else level
             if cell.cell_type == "markdown":
@@ -168,7 +175,12 @@ class Page:
                     '<p class="note">See <a href="#findings">the findings</a> at the top.</p>'
                 )
             ]
-        step.outputs = shown
+        for part in shown:
+            if (
+                isinstance(part, Picture) and step.is_illustrated
+            ):  # two would not fit a screen
+                self.steps.append(step := Step(section))
+            step.outputs.append(part)
 
     def _output(self, output: Any, section: str) -> Markup | Picture | None:
         if output.output_type == "stream":  # stderr holds warnings and device logs
@@ -189,6 +201,8 @@ class Page:
                 mime, content, about.get("alt") or f"A plot under {section}", caption
             )
         if html := data.get("text/html"):
+            if metadata.get(MARK, {}).get("beside"):
+                return Drawing(html)
             is_bare_table = 'class="dataframe"' in html
             return Markup(
                 f'<div class="scroll" tabindex="0">{html}</div>'
@@ -258,6 +272,7 @@ class ReportExporter(TemplateExporter):
             downloads=outline.marks(nb.cells).get("downloads", {})
             if shows_outputs
             else {},
+            has_index=told.get("has_index", False),
             provenance=made and provenance.for_a_page(made),
         )
         return nb, resources

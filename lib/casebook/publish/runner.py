@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import Enum
@@ -80,7 +81,21 @@ class Task:
             while not self._stopped.is_set():
                 try:
                     with lock.acquire(timeout=0.2):
-                        return self._run_locked()
+                        outcome = self._run_locked()
+                        if (
+                            outcome.state in (State.REFUSED, State.FAILED)
+                            and not self._stopped.is_set()
+                        ):
+                            with suppress(
+                                OSError
+                            ):  # a full disk must not hide the cause
+                                self.store.note_failure(
+                                    self.name,
+                                    self.job.case.name,
+                                    outcome.state.value,
+                                    outcome.path,
+                                )
+                        return outcome
                 except Timeout:
                     self._stage = "Waiting for the same run in another process"
             return Outcome(State.FAILED, "interrupted")
@@ -173,7 +188,7 @@ class Task:
         with _IMPORTING:
             from casebook.publish import render
 
-        notebook.metadata.casebook = {"provenance": job.provenance}
+        notebook.metadata.casebook = {"provenance": job.provenance, "has_index": True}
         (built / ".written.json").unlink(missing_ok=True)  # run.json takes over its job
         nbformat.write(notebook, built / "notebook.ipynb")
         page, resources = render.ReportExporter().from_notebook_node(notebook)

@@ -12,6 +12,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import NotRequired, TypedDict, cast
 
@@ -192,7 +193,40 @@ class Store:
         ledger = Ledger.load(self.out, self._failure_note(name))
         for file in filter(ledger.owns, ledger.checksums):
             (self.out / file).unlink()
-        self._failure_note(name).unlink(missing_ok=True)
+        for note in (self._failure_note(name), self.private / f"{name}.outcome.json"):
+            note.unlink(missing_ok=True)
+
+    def note_failure(
+        self, name: str, case: str, how: str, notebook: Path | None
+    ) -> None:
+        """For the index. The message is left out, since it may quote the user's data."""
+        note = {
+            "name": name,
+            "case": case,
+            "cause": "its input was refused" if how == "refused" else "it failed",
+            "when": datetime.now(UTC).isoformat(timespec="seconds"),
+            "notebook": notebook and notebook.name,
+        }
+        (self.private / f"{name}.outcome.json").write_text(json.dumps(note), "utf-8")
+
+    def failures(self, runs: list[RunRecord]) -> list[dict[str, str]]:
+        """Those whose partial notebook is still there, and refusals with no good run since."""
+        notes = filter(
+            None, map(read_json, sorted(self.private.glob("*.outcome.json")))
+        )
+        return [
+            note
+            for note in notes
+            if (
+                (self.out / note["notebook"]).exists()
+                if note["notebook"]
+                else all(
+                    r["started"] < note["when"]
+                    for r in runs
+                    if r["case"] == note["case"]
+                )
+            )
+        ]
 
     def _failure_note(self, name: str) -> Path:
         return self.private / f"{name}.failed.json"

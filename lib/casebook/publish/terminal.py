@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from pathlib import Path
 
 from rich.console import Console
@@ -83,12 +84,17 @@ def publish(
     states = {
         outcome.state for outcome in _run_all(tasks, jobs or default_jobs(), display)
     }
-    if states & {State.DONE, State.CURRENT}:
-        index.rebuild(store)
-        if index.is_foreign(out / "index.html"):
+    with suppress(
+        *([OSError] if State.FAILED in states else [])
+    ):  # a full disk has been named
+        for folder in index.rebuild(store):
             display.errors.print(
-                f"{shown(out / 'index.html')} is not ours, so it was left alone."
+                f"{shown(out / folder)} is no run that we can read, so it was left alone."
             )
+    if index.is_foreign(out / "index.html"):
+        display.errors.print(
+            f"{shown(out / 'index.html')} is not ours, so it was left alone."
+        )
     return 1 if State.FAILED in states else 2 if State.REFUSED in states else 0
 
 

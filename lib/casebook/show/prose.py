@@ -91,8 +91,8 @@ def days(first: date, last: date | None = None) -> str:
     return f"{first.day}–{end}"
 
 
-def publish(html: Markup, **marks: Any) -> None:
-    bundle = {"text/html": str(html), "text/plain": html.striptags()}
+def publish(html: Markup, text: str | None = None, **marks: Any) -> None:
+    bundle = {"text/html": str(html), "text/plain": text or html.striptags()}
     display(bundle, raw=True, metadata={MARK: marks} if marks else {})
 
 

@@ -14,6 +14,7 @@ from casebook.show import prose
 
 Format = str | Callable[[Any], str]
 LONGEST_TEXT = 300
+LONG = 20  # rows, past which a table scrolls, and can be searched and sorted
 
 
 def digits_for(spread: float) -> str:
@@ -41,7 +42,7 @@ def _text(value: Any, style: Format | None) -> str:
         return f"{value:%Y-%m-%d %H:%M}" if value.tzinfo else f"{value:%Y-%m-%d}"
     if style and not isinstance(value, str):
         return prose.number(value, style)
-    return str(value)[:LONGEST_TEXT]
+    return value if isinstance(value, Markup) else str(value)[:LONGEST_TEXT]
 
 
 def table(
@@ -51,11 +52,12 @@ def table(
     mark: object = None,
     most: int = 30,
     by_row: str | None = None,
+    download: str | None = None,
 ) -> None:
     """Show a frame, whose index heads the rows. `mark` highlights a row; `most` limits them.
 
     Numbers get as many digits as their column's spread needs. Where each row has a scale of its
-    own, `by_row` names the column that holds it.
+    own, `by_row` names the column that holds it. `download` names a saved file to offer.
     """
     if frame.empty:
         return
@@ -87,11 +89,19 @@ def table(
             body.append(Markup('<td class="{}">{}</td>').format(align, text))
         body.append(Markup("</tr>"))
     layout = Markup(
-        '<div class="scroll {}" tabindex="0"><table><caption>{}</caption>'
+        '<div class="scroll {} {}" tabindex="0"><table><caption>{}</caption>'
         "<thead><tr>{}</tr></thead><tbody>{}</tbody></table></div>"
     )
     parts = (Markup().join(part) for part in (head, body))
-    prose.publish(layout.format(prose.NO_MATHS, prose.labelled(caption), *parts))
+    is_long = min(len(frame), most) > LONG
+    html = layout.format(
+        "long" if is_long else "", prose.NO_MATHS, prose.labelled(caption), *parts
+    )
+    if download:
+        offer = '<p class="downloads"><a href="#findings" data-download="{0}">All of {0}</a></p>'
+        html += Markup(offer).format(download)
+    # Stripping the tags of thousands of rows would take seconds.
+    prose.publish(html, caption if is_long else None)
 
 
 def with_intervals(

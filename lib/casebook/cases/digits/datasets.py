@@ -75,10 +75,15 @@ def read_image_set(source: str) -> ImageSet:
     return ImageSet(images, positions[codes], classes, is_test, copies, rows_read)
 
 
+def mnist(part: str) -> tuple[np.ndarray, np.ndarray]:
+    """The bundled images and labels: `train` or `t10k`."""
+    return _idx_pair(inputs.DATASETS / "mnist", part)
+
+
 @cache
 def reference_digits() -> tuple[np.ndarray, np.ndarray]:
     """MNIST's first training images and their labels, to tell what looks like a digit."""
-    images, labels = _idx_pair(inputs.DATASETS / "mnist", "train")
+    images, labels = mnist("train")
     return images[:REFERENCE_DIGITS], labels[:REFERENCE_DIGITS]
 
 

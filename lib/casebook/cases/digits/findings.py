@@ -55,7 +55,9 @@ def codes(postal: Mapping[str, float]) -> None:
     )
     finding(
         "**As an estimate, {codes_right:.1%} of five-digit codes would be wholly right,** "
-        "given their digits one by one. " + handing_over,
+        "given their digits one by one. "
+        + handing_over
+        + " To read whole codes, use `postcodes-predict`.",
         lead=False,
         **postal,
     )

@@ -1,14 +1,17 @@
 """Figures made of small images, and the postal trade-off."""
 
-from collections.abc import Sequence
+import base64
+import io
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
+from markupsafe import Markup
 from PIL import Image, ImageOps
 
 from casebook.show import canvas as c
 
-MOST_TILES = 40
+MOST_TILES, MOST_THUMBNAILS = 40, 1000
 TILE = 84
 
 
@@ -95,19 +98,71 @@ def side_by_side(
     tiles(pairs, labels[: len(pairs)], title, caption, columns=4)
 
 
-def sorting_trade_off(curve: pd.DataFrame, chosen: pd.Series, allowed: float) -> None:
+def strips(
+    lines: Sequence[np.ndarray], labels: Sequence[str], title: str, caption: str
+) -> None:
+    """Lines of writing, as `lines.as_ink` gives them, each above its label."""
+    padded = [
+        ImageOps.pad(
+            Image.fromarray(255 - line), (256, 64), color=191, centering=(0, 0.5)
+        )
+        for line in lines
+    ]
+    tiles(
+        [np.asarray(line).clip(0, 215) / 230 for line in padded],
+        labels,
+        title,
+        caption,
+        columns=3,
+    )
+
+
+def thumbnails(views: Iterable[list[np.ndarray] | None]) -> list[Markup | None]:
+    """The first lines as small pictures, for the cells of a table."""
+    cells: list[Markup | None] = []
+    for own in views:
+        if own is None or len(cells) >= MOST_THUMBNAILS:
+            cells.append(None)
+            continue
+        grey = (255 - own[1]).clip(0, 191) // 24 * 36  # eight shades pack small
+        Image.fromarray(grey).save(buffer := io.BytesIO(), "PNG")
+        image = (
+            '<img src="data:image/png;base64,{}" alt="The line, as the network saw it">'
+        )
+        cells.append(Markup(image).format(base64.b64encode(buffer.getvalue()).decode()))
+    return cells
+
+
+def steps_along(line: np.ndarray, steps: np.ndarray, symbols: Sequence[str]) -> None:
+    """A line, above the probability of each symbol at each step along it."""
+    figure, (above, below) = c.canvas(4.4, 2, sharex=True, height_ratios=[2, 3])
+    above.imshow(line, cmap="gray_r", extent=(0, len(steps), 0, 1), aspect="auto")
+    above.set_axis_off()
+    below.pcolormesh(steps.T, cmap="Blues", vmin=0, vmax=1, edgecolor="white", lw=0.5)
+    below.set_yticks(np.arange(len(symbols)) + 0.5, symbols, size=9)
+    below.set(xlabel="Step along the line", ylabel="Symbol", ylim=(len(symbols), 0))
+    caption = (
+        "Darker is likelier. A digit needs only one step, and blanks fill the rest."
+    )
+    c.emit(figure, "What the network sees at each step", caption)
+
+
+def sorting_trade_off(
+    curve: pd.DataFrame, chosen: pd.Series, allowed: float | None = None
+) -> None:
     """The share of codes that are `wrong` against the share `sorted`, at every cut-off."""
     figure, axes = c.canvas(3.1)
     curve = curve[curve["sorted"] > 0]
     axes.plot(curve["sorted"], curve["wrong"], label="Every cut-off")
-    axes.axhline(allowed, color=c.GREY, ls="--", lw=1, label="Allowed")
+    if allowed is not None:
+        axes.axhline(allowed, color=c.GREY, ls="--", lw=1, label="Allowed")
     axes.plot(
         chosen["sorted"],
         chosen["wrong"],
         "o",
         color=c.RED,
         ms=8,
-        label="Cut-off from validation",
+        label="The cut-off in use",
     )
     axes.set(
         xlabel="Codes left to the model",
@@ -120,7 +175,5 @@ def sorting_trade_off(curve: pd.DataFrame, chosen: pd.Series, allowed: float) ->
         f"At the cut-off, {chosen['sorted']:.1%} are accepted and {chosen['wrong']:.2%} of "
         "those go wrong."
     )
-    caption = (
-        "On the test images. A lower cut-off accepts more codes, and more wrong ones."
-    )
+    caption = "On test digits. A lower cut-off accepts more codes, and more wrong ones."
     c.emit(figure, "Automation against error", caption, alt)

@@ -75,7 +75,9 @@ class Findings:
         low, high = self.interval["accuracy"]
         opening = "**About {accuracy:.0%} of new {rows} will be classified correctly**"
         if not self.beats_chance:
-            opening = "**No model does better than chance.** Expect {accuracy:.0%} to be right"
+            start = "Beyond the passing of time, no" if self.samples.clock else "No"
+            opening = f"**{start} model does better than chance.** "
+            opening += "Expect {accuracy:.0%} to be right"
         is_no_gain = self.beats_chance and self.commonest >= low
         finding(
             opening

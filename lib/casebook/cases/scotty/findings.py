@@ -197,9 +197,10 @@ class Findings:
                 reason=reason,
             )
         finding(
-            "**Flagged:** {flagged:,} of {total:,} {hours}, those with a risk of "
+            "**Flagged:** {flagged:,} of {total:,} {hours} ({share:.0%}), those with a risk of "
             "{threshold:.0%} or more of running short.{why}",
             flagged=flagged.sum(),
+            share=flagged.mean(),
             total=len(flagged),
             hours=self._hours,
             threshold=threshold,
@@ -227,7 +228,7 @@ class Findings:
         if tested["short"].any():
             remarks.append(
                 phrase(
-                    "It caught {ours:.0%} of shortages, against {theirs:.0%}.",
+                    "It caught {ours:.0%} of shortages, and that rival {theirs:.0%}.",
                     ours=score["recall"],
                     theirs=rival["recall"],
                 )

@@ -1,19 +1,18 @@
 """Figures about area-hours and forecasts of them."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
-from matplotlib.figure import Figure
 
 from casebook.show import canvas as c
+from casebook.show import maps
 from casebook.show.prose import plural
 
-MOST_PANELS, MOST_LINES, MOST_ROWS = 4, 6, 25
-RISK_COLOURS = "Oranges"
+MOST_PANELS, MOST_LINES = 4, 6
+MOST_CELLS = 50_000  # of the map, which keeps a report under 3 MB
 
 
 def patterns(hours: pd.DataFrame, noun: str) -> None:
@@ -99,111 +98,61 @@ def trade_off(
 
 
 def risk_map(forecast: pd.DataFrame, noun: str) -> None:
-    """The forecast as a heat map. Closed hours are blank."""
-    forecast = forecast.assign(
-        probability=forecast["probability"].where(forecast["open"])
-    )
-    by_area = forecast.groupby("area", observed=True)["probability"].mean()
-    caption = "Darker is riskier."
+    """The forecast as a heat map: of the unserved where there are counts, and else of the risk."""
+    has_counts = "expected_unserved" in forecast
+    weight = "expected_unserved" if has_counts else "probability"
+    top = max(forecast[weight].max(), 1e-9) if has_counts else 1
+    totals = forecast.groupby("area", observed=True)[weight].sum()
+    areas = totals.sort_values(ascending=False, kind="stable").index
+    days = pd.DatetimeIndex(forecast["day"].unique())
+    areas = areas[: MOST_CELLS // (24 * len(days))]
+
+    hours = forecast[forecast["open"] & forecast["area"].isin(areas)]
+    fill = (hours[weight] / top) ** (
+        0.5 if has_counts else 1
+    )  # or small areas would be blank
+    columns = [
+        (fill * len(maps.SHADES)).clip(upper=len(maps.SHADES) - 1).astype(int),
+        hours["flagged"].astype(int),
+        (100 * hours["probability"]).round().clip(1, 99).astype(int),
+    ]
+    readout, brief = "a {0}% risk of running short.", "Risk {0}%"
+    if has_counts:
+        columns += [
+            hours[f"expected_{name}"].round(1) for name in ("requests", "unserved")
+        ]
+        columns += [
+            np.ceil(hours["unserved_low"] - 1e-9).astype(int),
+            hours["unserved_high"].astype(int),
+        ]
+        readout += " Expect {1} in all, with {2} unserved (80% range {3} to {4})."
+        brief += ", {2} of {1} unserved"
+    panels: dict[str, list[maps.Cell]] = {
+        area: [None] * (24 * len(days)) for area in areas
+    }
+    places = 24 * days.get_indexer(hours["day"]) + hours["hour"]
+    for area, place, *cell in zip(
+        hours["area"], places, *map(pd.Series.tolist, columns)
+    ):
+        panels[area][place] = cell
+
+    shown = max(1, min(MOST_PANELS, 28 // len(days)))
+    caption = f"A dot marks a flagged hour. Times are {forecast['time'].dt.tz}."
     if not forecast["open"].all():
         caption += " Blank hours are closed."
-    if len(by_area) <= MOST_PANELS and len(by_area) * forecast["day"].nunique() <= 42:
-        figure, mesh = _days_by_hours(forecast)
-        caption += " A dot marks an hour that is flagged as insufficient."
-    else:
-        figure, mesh = _areas_by_time(forecast, list(by_area.nlargest(MOST_ROWS).index))
-        if len(by_area) > MOST_ROWS:
-            which = "riskiest" if by_area.nunique() > 1 else "first"
-            caption += f" The {MOST_ROWS} {which} of {len(by_area):,}."
-    bar = figure.colorbar(
-        mesh,
-        ax=figure.axes,
-        label="Risk of insufficient coverage",
-        aspect=35,
-        pad=0.02,
-        shrink=0.8,
-    )
-    bar.outline.set_visible(False)
-    c.percent(bar.ax.yaxis)
-    means = "; ".join(
-        f"{area}: {risk:.0%}" for area, risk in by_area.nlargest(5).items()
-    )
-    title = f"Risk by {noun} and hour"
-    c.emit(
-        figure,
-        title,
-        f"{caption} Times are {forecast['time'].dt.tz}.",
-        f"Heat map. Average risk: {means}.",
-    )
-
-
-def _days_by_hours(forecast: pd.DataFrame) -> tuple[Figure, Any]:
-    groups, days = (
-        forecast.groupby("area", observed=True),
-        forecast["day"].nunique(),
-    )
-    figure, panels = c.canvas(
-        max(3, 0.9 + len(groups) * (0.35 + 0.19 * days)),
-        len(groups),
-        squeeze=False,
-        sharex=True,
-    )
-    for axes, (area, own) in zip(panels[:, 0], groups):
-        risk = (
-            own.groupby(["day", "hour"])["probability"]
-            .mean()
-            .unstack()
-            .reindex(columns=range(24))
+    if len(totals) > shown:
+        caption += (
+            f" Shown: {shown} of {len(totals):,} {plural(noun)}; forecast.csv has all."
         )
-        mesh = axes.pcolormesh(
-            risk, cmap=RISK_COLOURS, vmin=0, vmax=1, edgecolor="white", lw=0.6
-        )
-        flagged = own[own["flagged"]]
-        colours = np.where(flagged["probability"] > 0.6, "white", c.INK)
-        axes.scatter(
-            flagged["hour"] + 0.5,
-            risk.index.get_indexer(flagged["day"]) + 0.5,
-            7,
-            colours,
-            lw=0,
-        )
-        axes.set_yticks(
-            np.arange(days) + 0.5,
-            [f"{day:%a} {day.day}" for day in risk.index],
-            size=9,
-        )
-        axes.set_title(c.short([area], 60)[0], fontweight="bold", pad=3)
-        axes.set_ylim(days, 0)
-        axes.tick_params(length=0)
-        axes.spines[:].set_visible(False)
-    axes.set_xticks(range(0, 25, 3), [f"{hour:02}:00" for hour in range(0, 25, 3)])
-    axes.set_xlabel("Time of day")
-    return figure, mesh
-
-
-def _areas_by_time(forecast: pd.DataFrame, areas: list[str]) -> tuple[Figure, Any]:
-    risk = forecast[forecast["area"].isin(areas)].pivot(
-        index="area", columns="time", values="probability"
+    maps.week_map(
+        maps.WeekMap(
+            [f"{day:%a} {day.day}" for day in days], panels, readout, brief, noun
+        ),
+        shown,
+        f"{'Expected unserved' if has_counts else 'Risk'} by {noun} and hour",
+        ("0", f"{top:,.1f} unserved" if has_counts else "100% risk"),
+        caption,
     )
-    figure, axes = c.canvas(max(3, 1.3 + 0.19 * len(areas)))
-    mesh = axes.imshow(
-        risk.loc[areas],
-        cmap=RISK_COLOURS,
-        vmin=0,
-        vmax=1,
-        aspect="auto",
-        interpolation="nearest",
-    )
-    _, starts = np.unique(risk.columns.date, return_index=True)
-    starts = starts[:: -(-len(starts) // 7)]
-    axes.set_xticks(
-        starts - 0.5,
-        [f"{day:%a} {day.day}" for day in risk.columns[starts]],
-        ha="left",
-    )
-    axes.set_yticks(range(len(areas)), c.short(areas), size=9)
-    axes.set_xlabel("Day, from midnight")
-    return figure, mesh
 
 
 def daily_unserved(history: pd.DataFrame, forecasts: pd.DataFrame, noun: str) -> None:
