@@ -128,6 +128,36 @@ def test_closed_hours_get_no_risk_and_earn_no_score(tmp_path):
         ).read_bytes()
 
 
+def test_one_silent_weekend_is_taken_for_days_off(tmp_path):
+    closed = grid_of(tmp_path, traffic(office, days=10)).closed
+    assert closed[:, 5:].all() and not closed[:, :5, 9:17].any()
+
+
+def test_a_new_area_that_is_always_short_stands_out(tmp_path):
+    log = traffic(
+        lambda t, a: 4 if a < "c" else 30 * ((t - MONDAY).days >= 53),
+        lambda t, a: 0.07 if a < "c" else 0.5,
+    )
+    found = report(tmp_path, log)
+    by_area = found["forecast"].groupby("area")[["flagged", "expected_requests"]].mean()
+    assert by_area["flagged"]["c"] == 1 and by_area["flagged"]["a"] < 0.5
+    assert by_area["expected_requests"]["c"] == pytest.approx(30, rel=0.1)
+    assert "New, so forecast from under two weeks: c" in found["first_screen"]
+
+
+def test_an_office_that_shut_on_earlier_holidays_shuts_on_the_next(tmp_path):
+    shut = {date(2020, 1, 20), date(2020, 2, 17)}
+    log = traffic(
+        lambda t, a: office(t, a) * (t.date() not in shut), days=138, areas="a"
+    )
+    daily = (
+        report(tmp_path, log, country="US")["forecast"]
+        .groupby("day")["expected_requests"]
+        .sum()
+    )
+    assert daily["2020-05-25"] < 2 and daily["2020-05-26"] > 25
+
+
 def test_many_quiet_areas_do_not_flag_every_hour(tmp_path):
     log = traffic(
         lambda t, a: 1 if a == "centre" else 0.02,

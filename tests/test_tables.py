@@ -446,3 +446,22 @@ def test_arff_comments_and_nominal_numbers(tmp_path):
         ["5% no", "yes"],
         "category",
     )
+
+
+def test_true_and_false_may_come_back_as_one_and_zero(tmp_path):
+    known = samples_of(tmp_path, smoker=SHUFFLED % 2 == 0)
+    new = saved(
+        tmp_path,
+        text([["smoker", "noise"], [1, 0.5], [0, 0.5], ["TRUE", 0.5]]),
+        "new.csv",
+    )
+    assert new_features(new, known)["smoker"].tolist() == ["True", "False", "True"]
+
+
+def test_dates_that_only_follow_the_classes_are_not_validated_by(tmp_path):
+    samples = samples_of(
+        tmp_path,
+        day=pd.date_range("2023-01-01", periods=120),
+        **{"class": np.repeat(list("abc"), 40)},
+    )
+    assert samples.clock is None and "its own span of 'day'" in samples.notes[0]

@@ -47,7 +47,6 @@ class Trial:
     labels: np.ndarray
     units: np.ndarray  # numbered from 0; rows of one unit go wrong together
     answers: Answers
-    folds: np.ndarray
 
     @classmethod
     def joined(
@@ -59,13 +58,8 @@ class Trial:
         """From each fold's rows and answers, and the labels and units of the whole table."""
         rows = np.concatenate([rows for rows, _ in parts])
         answers = Answers(*map(np.concatenate, zip(*(answers for _, answers in parts))))
-        folds = np.repeat(range(len(parts)), [len(rows) for rows, _ in parts])
         return cls(
-            rows,
-            labels[rows],
-            np.unique(units[rows], return_inverse=True)[1],
-            answers,
-            folds,
+            rows, labels[rows], np.unique(units[rows], return_inverse=True)[1], answers
         )
 
     @property
@@ -89,11 +83,10 @@ class Trial:
         """`weights` says how often each unit counts."""
         return self._scorer(None if weights is None else weights[self.units])
 
-    def auc_by_fold(self) -> np.ndarray:
-        """For each fold that has more than one class."""
-        found = np.array(
-            [self._scorer(self.folds == fold)["auc"] for fold in np.unique(self.folds)]
-        )
+    def auc_within(self, parts: np.ndarray) -> np.ndarray:
+        """For each part of the table whose tested rows have more than one class."""
+        own = parts[self.rows]
+        found = np.array([self._scorer(own == part)["auc"] for part in np.unique(own)])
         return found[~np.isnan(found)]
 
     def rates(self, positive: int | None) -> dict[str, float]:

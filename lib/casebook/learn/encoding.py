@@ -84,9 +84,7 @@ def encoder(
     levels = OneHotEncoder(
         handle_unknown="ignore", sparse_output=False, drop="if_binary"
     )
-    rates = TargetEncoder(
-        target_type="multiclass", cv=KFold(5, shuffle=True, random_state=seed)
-    )
+    rates = TargetEncoder(cv=KFold(5, shuffle=True, random_state=seed))
     letters = TfidfVectorizer(
         analyzer="char_wb", ngram_range=(3, 4), sublinear_tf=True, max_features=20_000
     )

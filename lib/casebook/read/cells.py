@@ -9,12 +9,12 @@ import pandas as pd
 BLANKS = frozenset({"", "?", "nan", "NaN", "NULL", "null", r"\N", "#N/A", "<NA>"})
 # Among words these may be a level or a place. Among numbers and times they are gaps.
 NOT_AVAILABLE = frozenset({"na", "n/a"})
-_GAPS = NOT_AVAILABLE | {"none", "nat", "-", "--", "."} | set(map(str.lower, BLANKS))
+GAPS = NOT_AVAILABLE | {"none", "nat", "-", "--", "."} | set(map(str.lower, BLANKS))
 
 
 def is_gap(text: str) -> bool:
     """Whether a cell in a column of numbers or times is empty."""
-    return text.lower() in _GAPS
+    return text.lower() in GAPS
 
 
 def key(text: str) -> str:

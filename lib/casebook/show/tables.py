@@ -80,7 +80,11 @@ def table(
     body = []
     for label, *values in frame.head(most).itertuples(name=None):
         body.append(Markup('<tr class="marked">' if label == mark else "<tr>"))
-        body.append(Markup('<th scope="row">{}</th>').format(_text(label, None)))
+        text = _text(label, None)
+        opening = (
+            '<th scope="row" class="wraps">' if len(text) > 28 else '<th scope="row">'
+        )
+        body.append(Markup(opening + "{}</th>").format(text))
         for (name, align), value in zip(aligns.items(), values):
             style = styles.get(name)
             if by_row in frame and isinstance(value, float):

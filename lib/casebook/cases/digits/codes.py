@@ -67,7 +67,12 @@ def read_views(
     }
     texts = np.empty(len(views), object)
     for width, own in by_width.items():
-        texts[own] = ctc.decode(steps[width])
+        as_digits = ctc.decode(steps[width][..., :-1])
+        # A stray `?` among digits is more often an odd digit. Its chance stays low.
+        texts[own] = [
+            text if 2 * text.count("?") >= len(text) else guess
+            for text, guess in zip(ctc.decode(steps[width]), as_digits)
+        ]
     proposed = texts.reshape(-1, VIEWS)
     chances = np.empty((len(views), VIEWS))
     for width, own in by_width.items():

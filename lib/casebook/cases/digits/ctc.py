@@ -16,11 +16,11 @@ def encode(texts: Sequence[str], length: int) -> np.ndarray:
 
 
 def decode(steps: np.ndarray) -> list[str]:
-    """The likeliest symbol at each step, with repeats merged and blanks dropped.
+    """The likeliest symbol at each step that is likelier than not to hold one, with repeats merged.
 
     `steps` holds probabilities: lines by steps by symbols.
     """
-    best = steps.argmax(-1)
+    best = np.where(steps[..., 0] < 0.5, 1 + steps[..., 1:].argmax(-1), 0)
     is_new = (best > 0) & (np.diff(best, prepend=0) != 0)
     return [
         "".join(SYMBOLS[code] for code in own[new]) for own, new in zip(best, is_new)

@@ -51,7 +51,8 @@ def codes(postal: Mapping[str, float]) -> None:
         "If unsure codes went to a person, {sorted:.1%} would be left to the model, and "
         "{wrong:.2%} of those would be wrong, against a target of {allowed:.2%}."
         if postal["sorted"]
-        else "No cut-off on its confidence keeps the wrong codes within {allowed:.2%}."
+        else "The validation images are too few, or too often misread, to promise at most "
+        "{allowed:.2%} of wrong codes at any cut-off."
     )
     finding(
         "**As an estimate, {codes_right:.1%} of five-digit codes would be wholly right,** "

@@ -75,7 +75,11 @@ class Findings:
         low, high = self.interval["accuracy"]
         opening = "**About {accuracy:.0%} of new {rows} will be classified correctly**"
         if not self.beats_chance:
-            start = "Beyond the passing of time, no" if self.samples.clock else "No"
+            start = (
+                "Beyond the passing of time, no"
+                if self.samples.clock and not self.samples.group
+                else "No"
+            )
             opening = f"**{start} model does better than chance.** "
             opening += "Expect {accuracy:.0%} to be right"
         is_no_gain = self.beats_chance and self.commonest >= low
@@ -187,6 +191,8 @@ class Findings:
     def _assumed(self) -> Iterator[str]:
         samples = self.samples
         yield f"The class is the column “{samples.labels.name}”."
+        if lone := int((samples.labels.value_counts() < 3).sum()):
+            yield f"Classes with under three rows, too few to learn or to measure: {lone}."
         if samples.copied:
             yield f"Exact copies of another row, kept in its fold: {samples.copied:,}."
         if gaps := int(
@@ -213,7 +219,12 @@ def new_samples(predictions: pd.DataFrame, names: Mapping[str, str], lead: bool)
     remarks: list[str] = []
     if odd:
         remarks.append(
-            phrase("**Distrust {odd:,},** being unlike any seen in training.", odd=odd)
+            phrase(
+                "**Distrust {odd:,},** being unlike any seen in training. "
+                "The commonest reason: {why}.",
+                odd=odd,
+                why=predictions["distrust"][predictions["unlike_any_seen"]].mode()[0],
+            )
         )
     if seen:
         remarks.append(

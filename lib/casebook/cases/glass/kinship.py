@@ -53,6 +53,8 @@ def groups_of(column: pd.Series) -> np.ndarray:
 
 def named_groups(column: pd.Series, least: int = MIN_GROUPS) -> np.ndarray | None:
     """The groups that an identifier's values form; or else its stems, as in `S01_1`, `S01_2`."""
+    if column.map(is_gap).mean() > 0.5:
+        return None
     groups = groups_of(column)
     if _count(groups) < len(groups):
         return groups if _count(groups) >= least else None

@@ -173,6 +173,17 @@ def read_samples(
             f"Too few independent samples to test on: the rows of {table.name} are copies, or "
             f"share a group, down to {units.max() + 1}."
         )
+    times = _times(time_column, parsed, kinds, schema, table.name)
+    if (
+        time_column == AUTO
+        and times is not None
+        and _classes_come_in_turn(labels, times)
+    ):
+        notes.append(
+            f"Each class fills its own span of {times.name!r}, so later rows cannot be "
+            "tested on earlier ones, and the folds are random."
+        )
+        times = None
     is_glass = chemistry.is_glass(table.columns)
     return Samples(
         features=features,
@@ -183,7 +194,7 @@ def read_samples(
         units=units,
         copied=len(copies) - len(np.unique(copies)),
         group=group,
-        times=_times(time_column, parsed, kinds, schema, table.name),
+        times=times,
         is_glass=is_glass,
         rows_read=rows_read,
         notes=notes,
@@ -265,7 +276,7 @@ def _features(
     if not (features.nunique(dropna=False) > 1).any():
         raise InputError(
             f"{file} has no column that varies, besides the class and identifiers. "
-            "If one was wrongly taken for an identifier, name it in keep."
+            f"Taken for identifiers: {listing(schema.identifiers)}. To use one, name it in keep."
         )
     return features
 
@@ -289,6 +300,11 @@ def _find_groups(
             best = max(usable, key=lambda name: kinship.agreement(usable[name], labels))
             return best, usable[best]
     return None, None
+
+
+def _classes_come_in_turn(labels: pd.Series, times: pd.Series) -> bool:
+    in_order = labels[times.dropna().sort_values(kind="stable").index]
+    return (in_order != in_order.shift()).sum() <= labels.nunique()
 
 
 def _times(

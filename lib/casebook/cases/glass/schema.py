@@ -93,12 +93,15 @@ def read_new_samples(
     )
 
 
+def _same(text: str) -> str:
+    """Equal for what another program would write for the same value: `7.0`, or `1` for `True`."""
+    return {"true": "1", "false": "0"}.get(text.lower()) or name_key(whole(text))
+
+
 def _respelled(cells: pd.Series, known: list[str]) -> dict[str, str]:
-    usual = {name_key(whole(text)): text for text in known} | {
-        text: text for text in known
-    }
+    usual = {_same(text): text for text in known} | {text: text for text in known}
     return {
-        text: usual.get(text) or usual.get(name_key(whole(undefuse(text))), text)
+        text: usual.get(text) or usual.get(_same(undefuse(text)), text)
         for text in cells.unique()
     }
 

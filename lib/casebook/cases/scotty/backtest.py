@@ -26,6 +26,14 @@ def is_clearly_positive(values: pd.Series, days: pd.Series, confidence: float) -
     return bool(daily.mean() > margin + 1e-12)
 
 
+def an_area_stands_out(week: pd.DataFrame) -> bool:
+    """Whether some area ran short far more or less often than the rest: six standard errors."""
+    own = week.groupby("area", observed=True)["short"].agg(["sum", "size"])
+    rate, share = week["short"].mean(), own["size"] / len(week)
+    error = np.sqrt(own["size"] * rate * (1 - rate) * (1 - share)) + 1
+    return bool(((own["sum"] - own["size"] * rate).abs() > 6 * error).any())
+
+
 def calibration(
     risk: pd.Series, short: pd.Series, days: int
 ) -> Callable[..., np.ndarray]:

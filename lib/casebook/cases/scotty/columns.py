@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from casebook.errors import InputError
-from casebook.read.cells import is_gap, key
+from casebook.read.cells import GAPS, is_gap, key
 from casebook.read.table import Table
 
 HOURLY_COLUMNS = ("datetime", "src_area", "coverage")
@@ -60,7 +60,9 @@ class Layout:
     def _key(self, by_id: bool) -> str:
         if by_id:
             name = f"trim(c{self.identifier})"
-            return f"CASE WHEN lower({name}) NOT IN ('', 'na', 'null') THEN hash({name}) END"
+            return (
+                f"CASE WHEN lower({name}) NOT IN {sorted(GAPS)} THEN hash({name}) END"
+            )
         table = self.table
         # Row numbers differ between exports of the same requests, and have no heading.
         telling = [
@@ -76,11 +78,11 @@ class Layout:
 
 def _whole_number(at: int) -> str:
     """SQL for a count: NULL where the cell is empty, and -1 where it holds no count."""
-    digits = rf"regexp_replace(trim(c{at}), '[ ,'']([0-9]{{3}})', '\1', 'g')"
+    digits = rf"regexp_replace(trim(c{at}), '[\pZ,'']([0-9]{{3}})', '\1', 'g')"
+    number = f"try_cast(replace({digits}, ',', '.') AS DOUBLE)"
     return (
-        f"CASE WHEN regexp_full_match({digits}, '[0-9]{{1,9}}([.,]00?)?') "
-        f"THEN regexp_extract({digits}, '^[0-9]+')::INT "
-        f"WHEN lower(trim(c{at})) NOT IN ('', 'na', 'nan', 'null') THEN -1 END"
+        f"CASE WHEN coalesce(lower(trim(c{at})), '') IN {sorted(GAPS)} THEN NULL "
+        f"WHEN {number} BETWEEN 0 AND 1e8 AND {number} % 1 = 0 THEN {number}::INT ELSE -1 END"
     )
 
 

@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 from sklearn.preprocessing import OneHotEncoder
 
 SLOT = ["area", "weekday", "hour"]
-LEVEL_PENALTY = 15
+LEVEL_PENALTY = 6
 HARMONICS = 6
 LAGS = 8
 

@@ -21,6 +21,7 @@ TARGETS = {
     "specificity": "good hours left unflagged",
 }
 NAMED_STRETCHES = 3
+FORTNIGHT = pd.Timedelta(weeks=2)
 
 
 def _amount(expected: float) -> str:
@@ -81,9 +82,16 @@ class Findings:
         self, total_range: Sequence[float] | None, rankable: pd.DataFrame
     ) -> None:
         areas = count(self.forecast["area"].nunique(), self.area)
+        if self._open.empty:
+            finding(
+                "**Closed,** {days}, so nothing can run short.",
+                lead=True,
+                days=self._days,
+            )
+            return
         if not self.log.has_counts:
             finding(
-                "**{share:.0%} of {hours} are likely to run short** across {areas}, {days}.",
+                "**Expect {share:.0%} of {hours} to run short** across {areas}, {days}.",
                 lead=True,
                 share=self._open["probability"].mean(),
                 hours=self._hours,
@@ -117,7 +125,7 @@ class Findings:
         if not has_pattern:
             finding(
                 "**No pattern was found.** The forecasts of earlier weeks could not tell the "
-                "worse hours from the better, so no hour or {area} is singled out.",
+                "worse hours from the better, so no ordinary hour or {area} is singled out.",
                 area=self.area,
             )
         elif top.empty:
@@ -164,7 +172,9 @@ class Findings:
         for name, own in ahead.groupby("name", sort=False):
             known = effects.loc[own.index[0]].dropna()
             changes = [
-                f"{abs(factor - 1):.0%} {'higher' if factor > 1 else 'lower'} {words[what]}"
+                f"{factor:.1f} times the usual {words[what]}"
+                if factor >= 1.5
+                else f"{factor:.0%} of the usual {words[what]}"
                 for what, factor in known.items()
             ]
             record = (
@@ -185,6 +195,8 @@ class Findings:
 
     def flags(self, threshold: float, recall: float | None) -> None:
         """`recall` is the target that set the threshold, if one did."""
+        if self._open.empty:
+            return
         flagged, risk = self._open["flagged"], self._open["probability"]
         why = ""
         if flagged.mean() > risk.mean() + 0.03:
@@ -192,13 +204,13 @@ class Findings:
             if recall and threshold < 0.5:
                 reason = f"catching {recall:.0%} of shortages takes some false alarms"
             why = phrase(
-                " That is more than the {share:.0%} expected to, because {reason}.",
+                " Only {share:.0%} should really run short, but {reason}.",
                 share=risk.mean(),
                 reason=reason,
             )
         finding(
-            "**Flagged:** {flagged:,} of {total:,} {hours} ({share:.0%}), those with a risk of "
-            "{threshold:.0%} or more of running short.{why}",
+            "**Flagged:** {flagged:,} of {total:,} {hours} ({share:.0%}), those with a "
+            "risk of {threshold:.0%} or more of running short.{why}",
             flagged=flagged.sum(),
             share=flagged.mean(),
             total=len(flagged),
@@ -228,7 +240,8 @@ class Findings:
         if tested["short"].any():
             remarks.append(
                 phrase(
-                    "It caught {ours:.0%} of shortages, and that rival {theirs:.0%}.",
+                    "It caught {ours:.0%} of shortages; "
+                    "that rival, flagging from 50%, {theirs:.0%}.",
                     ours=score["recall"],
                     theirs=rival["recall"],
                 )
@@ -315,6 +328,15 @@ class Findings:
                 why=why,
                 hours=count(grid.unknown.sum(), "hour"),
                 areas=join(grid.unknown.index, most=4),
+            )
+        first_days = grid.known.groupby("area", observed=True)["day"].min()
+        is_new = (first_days > pd.Timestamp(grid.as_of) - FORTNIGHT) & (
+            first_days > first_days.min() + FORTNIGHT
+        )
+        if is_new.any():
+            yield phrase(
+                "New, so forecast from under two weeks: {areas}.",
+                areas=join(first_days.index[is_new], most=4),
             )
         if grid.strays:
             yield (

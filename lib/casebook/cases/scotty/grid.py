@@ -197,6 +197,7 @@ def _unknown(
 ) -> pd.Series:
     """Open hours that are not on record, from each area's first on."""
     times = hours_of(hours["day"].min().date(), as_of, hours["time"].dt.tz)
+    times = times[~times.tz_localize(None).duplicated()]  # when the clocks go back
     spans = hours.groupby("area", observed=True).agg(
         first=("time", "min"), last=("time", "max"), known=("open", "sum")
     )

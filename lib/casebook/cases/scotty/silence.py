@@ -104,6 +104,11 @@ def closed_slots(
         (slice(0, 5), (1,), 4),
         (slice(5, 7), (1,), 4),
         (everything, (2,), 2 * 23),
+        (
+            slice(5, 7),
+            (2,),
+            23,
+        ),  # one silent Saturday or Sunday is likelier a day off than a gap
     ):
         n, busy, seen = (
             sums[:, weekdays].sum(across, keepdims=True)

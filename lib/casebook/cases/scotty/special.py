@@ -129,7 +129,7 @@ def effects(past: pd.DataFrame, days: pd.DataFrame) -> pd.DataFrame:
             change = change.mask(is_shut & usual.notna(), np.log(SHUT))
         by_name = _clear(change, days["name"].map(name_key), noise, least=1)
         is_holiday = days["kind"] == "holiday"  # events need not resemble each other
-        together = _clear(change, is_holiday, noise, least=3).where(is_holiday)
+        together = _clear(change, is_holiday, noise, least=2).where(is_holiday)
         found[column] = np.exp(by_name.fillna(together))
     return pd.DataFrame(found)
 
