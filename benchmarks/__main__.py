@@ -11,7 +11,7 @@ measure.ENVIRONMENT.update(os.environ)
 
 os.environ.update(thread_settings(1))
 
-from benchmarks import forecasts, honesty, readers, runs, tables, training  # noqa: E402
+from benchmarks import codes, forecasts, honesty, readers, runs, tables, training  # noqa: E402
 
 BENCHMARKS = {
     "reports": runs.reports,
@@ -23,6 +23,7 @@ BENCHMARKS = {
     "logs": readers.logs,
     "scaling": readers.scaling,
     "suite": tables.suite,
+    "cheques": codes.cheques,
     "counts": forecasts.counts,
     "ranges": forecasts.ranges,
     "verdicts": honesty.verdicts,

@@ -1,6 +1,7 @@
 """Plots, tables and computed prose. Fits nothing."""
 
-from casebook.show.canvas import figure, shortened
+from typing import Any
+
 from casebook.show.prose import (
     banner,
     count,
@@ -12,6 +13,7 @@ from casebook.show.prose import (
     notes,
     phrase,
     say,
+    shortened,
     skip,
 )
 from casebook.show.tables import model_summary, statistics_table, table, with_intervals
@@ -35,3 +37,10 @@ __all__ = [
     "table",
     "with_intervals",
 ]
+
+
+def figure(*arguments: Any, **options: Any) -> Any:
+    """See `canvas.figure`. A report that draws nothing should not wait for matplotlib."""
+    from casebook.show import canvas
+
+    return canvas.figure(*arguments, **options)

@@ -16,7 +16,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from casebook.show.prose import NO_MATHS, labelled
+from casebook.show.prose import NO_MATHS, labelled, shortened
 
 # Okabe and Ito's colour-blind-safe palette, then Paul Tol's for the eighth class onwards.
 PALETTE = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#1d2733"]
@@ -76,12 +76,6 @@ def figure(
     drawing, axes = canvas(height, rows, columns, **options)
     yield axes
     emit(drawing, title, caption)
-
-
-def shortened(label: object, most: int = 22) -> str:
-    """A label that leaves room for the plot."""
-    text = re.sub(r"[\x00-\x1f]", " ", str(label))
-    return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
 def short(labels: Iterable[object], most: int = 30) -> list[str]:

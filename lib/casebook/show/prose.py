@@ -68,6 +68,12 @@ def join(
     return Markup("{} {} {}").format(escape(between).join(others), last, final)
 
 
+def shortened(label: object, most: int = 22) -> str:
+    """A label that leaves room for the plot."""
+    text = re.sub(r"[\x00-\x1f]", " ", str(label))
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
 def plural(noun: str) -> str:
     stem = re.sub(r"(?<=[^aeiou])y$", "ie", noun)
     return stem + ("es" if noun.endswith(("s", "ch", "sh", "x")) else "s")
