@@ -529,3 +529,12 @@ def test_data_that_is_already_counted(tmp_path):
             read_log(
                 saved(tmp_path, text([header, *rows, [START, "b", *bad]])), **columns
             )
+
+
+def test_requests_without_an_id_are_not_one_request(tmp_path):
+    rows = [
+        [[r"\N", "NA", ""][n % 3] if n >= 200 else n, *row]
+        for n, row in enumerate(REQUESTS)
+    ]
+    log = read_log(saved(tmp_path, text([["id", *HEADER], *rows, *rows[200:]])))
+    assert tally(log) == naive(REQUESTS + REQUESTS[200:])

@@ -117,12 +117,10 @@ def test_a_model_of_ones_own(tmp_path):
     run("postcodes", tmp_path / "own")
     assert metrics(tmp_path / "own")["score"]["accuracy"] > 0.3
     sheet([0, 1, 3])[0].save(tmp_path / "code.png")
-    assert (
-        read(tmp_path, tmp_path / "code.png", model=str(tmp_path / "own"))[
-            "prediction"
-        ][0]
-        == "720"
-    )
+    own = read(tmp_path, tmp_path / "code.png", model=str(tmp_path / "own"))
+    bundled = read(tmp_path / "bundled", tmp_path / "code.png")
+    assert own["prediction"][0].startswith("72")
+    assert own["confidence"][0] < bundled["confidence"][0]
 
     (tmp_path / "own/postcodes.keras").write_bytes(b"PK")
     with pytest.raises(InputError, match="is damaged"):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from casebook.errors import InputError
 from casebook.read.cells import GAPS, is_gap, key
+from casebook.read.quoting import sql_text
 from casebook.read.table import Table
 
 HOURLY_COLUMNS = ("datetime", "src_area", "coverage")
@@ -14,6 +15,7 @@ COVERAGE = ("insufficient", "sufficient")
 REQUEST_ID = re.compile(
     r"((request|booking|order|ride|trip|rental|journey|call) ?)?(id|uuid)"
 )
+SQL_GAPS = ", ".join(map(sql_text, sorted(GAPS)))
 # Where the time and the area stand in a Scotty export without a header.
 SCOTTY_WIDTH, SCOTTY_TIME, SCOTTY_AREA = 16, 4, 7
 
@@ -59,9 +61,12 @@ class Layout:
 
     def _key(self, by_id: bool) -> str:
         if by_id:
-            name = f"trim(c{self.identifier})"
+            name = f"c{self.identifier}"
+            # Trimming is slow, so it is kept for the ids that may need it.
+            is_plain = f"strlen({name}) > 6 AND NOT contains({name}, ' ')"
             return (
-                f"CASE WHEN lower({name}) NOT IN {sorted(GAPS)} THEN hash({name}) END"
+                f"CASE WHEN {is_plain} THEN hash({name}) "
+                f"WHEN lower(trim({name})) NOT IN ({SQL_GAPS}) THEN hash(trim({name})) END"
             )
         table = self.table
         # Row numbers differ between exports of the same requests, and have no heading.
@@ -81,7 +86,7 @@ def _whole_number(at: int) -> str:
     digits = rf"regexp_replace(trim(c{at}), '[\pZ,'']([0-9]{{3}})', '\1', 'g')"
     number = f"try_cast(replace({digits}, ',', '.') AS DOUBLE)"
     return (
-        f"CASE WHEN coalesce(lower(trim(c{at})), '') IN {sorted(GAPS)} THEN NULL "
+        f"CASE WHEN coalesce(lower(trim(c{at})), '') IN ({SQL_GAPS}) THEN NULL "
         f"WHEN {number} BETWEEN 0 AND 1e8 AND {number} % 1 = 0 THEN {number}::INT ELSE -1 END"
     )
 
