@@ -184,7 +184,9 @@ class Findings:
                 "of an ordinary one."
             )
             if "share" not in known and not known.get("demand", 0) > 1:
-                record += " It may be far off, so they are not ranked among the worst."
+                record += (
+                    " They may still surprise, so they are not ranked among the worst."
+                )
             told.setdefault(record, []).append(
                 f"{name} ({days(own.index.min(), own.index.max())})"
             )
@@ -200,11 +202,12 @@ class Findings:
         flagged, risk = self._open["flagged"], self._open["probability"]
         why = ""
         if flagged.mean() > risk.mean() + 0.03:
-            reason = "an hour is flagged without being certain"
+            reason = "a flagged hour is not certain to"
             if recall and threshold < 0.5:
                 reason = f"catching {recall:.0%} of shortages takes some false alarms"
             why = phrase(
-                " Only {share:.0%} should really run short, but {reason}.",
+                " That is more than the {share:.0%} that should really run short, "
+                "because {reason}.",
                 share=risk.mean(),
                 reason=reason,
             )
@@ -240,8 +243,8 @@ class Findings:
         if tested["short"].any():
             remarks.append(
                 phrase(
-                    "It caught {ours:.0%} of shortages; "
-                    "that rival, flagging from 50%, {theirs:.0%}.",
+                    "It caught {ours:.0%} of shortages. That rival, which flags "
+                    "only likely hours, caught {theirs:.0%}.",
                     ours=score["recall"],
                     theirs=rival["recall"],
                 )
