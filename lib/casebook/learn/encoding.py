@@ -17,6 +17,10 @@ MANY_LEVELS = 30
 TEXT_DIMENSIONS = 40
 
 
+def _day_numbers(dates: pd.Series) -> pd.Series:
+    return (dates - pd.Timestamp(0)).dt.days
+
+
 class DateParts(TransformerMixin, BaseEstimator):
     """Each date's month, weekday and hour; and the day itself, unless it is the `clock`.
 
@@ -34,7 +38,7 @@ class DateParts(TransformerMixin, BaseEstimator):
         for name, dates in x.items():
             parts += [dates.dt.month, dates.dt.day_of_week, dates.dt.hour]
             if name != self.clock:
-                parts.append((dates - pd.Timestamp(0)).dt.days)
+                parts.append(_day_numbers(dates))
         return np.column_stack(parts).astype(float)
 
 
@@ -57,7 +61,7 @@ class Words(TransformerMixin, BaseEstimator):
 def as_one_number(column: pd.Series) -> np.ndarray:
     """A single column as an array that a decision tree can split. Gaps stay gaps."""
     if pd.api.types.is_datetime64_any_dtype(column):
-        column = (column - pd.Timestamp(0)).dt.days
+        column = _day_numbers(column)
     elif not pd.api.types.is_numeric_dtype(column):
         column = pd.Series(pd.factorize(column, sort=True)[0])
     return column.to_numpy(float)[:, None]

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
 from pathlib import Path
 
 from rich.console import Console
@@ -84,13 +83,14 @@ def publish(
     states = {
         outcome.state for outcome in _run_all(tasks, jobs or default_jobs(), display)
     }
-    with suppress(
-        *([OSError] if State.FAILED in states else [])
-    ):  # a full disk has been named
+    try:
         for folder in index.rebuild(store):
             display.errors.print(
                 f"{shown(out / folder)} is no run that we can read, so it was left alone."
             )
+    except OSError:
+        if State.FAILED not in states:  # a failed run has already named a full disk
+            raise
     if index.is_foreign(out / "index.html"):
         display.errors.print(
             f"{shown(out / 'index.html')} is not ours, so it was left alone."

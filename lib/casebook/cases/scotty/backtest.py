@@ -86,9 +86,13 @@ def count_scores(forecasts: pd.DataFrame, column: str) -> dict[str, float]:
         BUSY_REQUESTS, forecasts["expected_requests"].quantile(0.75)
     )
     held = actual.between(forecasts[f"{column}_low"], forecasts[f"{column}_high"])
+
+    def rmse(kind: str) -> float:
+        return ((forecasts[f"{kind}_{column}"] - actual) ** 2).mean() ** 0.5
+
     return {
-        "rmse": ((forecasts[f"expected_{column}"] - actual) ** 2).mean() ** 0.5,
-        "rival_rmse": ((forecasts[f"usual_{column}"] - actual) ** 2).mean() ** 0.5,
+        "rmse": rmse("expected"),
+        "rival_rmse": rmse("usual"),
         "range_held": held[busy].mean(),
     }
 

@@ -53,7 +53,8 @@ class Layout:
         if clock:  # a spreadsheet's date often carries a time of its own
             time = rf"regexp_replace({time}, '[T ]\d\d?:.*', '') || ' ' || {clock[0]}"
         status = "'counted'" if self.status is None else f"c{self.status}"
-        requests, unserved = map(_whole_number, self.counts) if self.counts else "10"
+        one_request = ["1", "0"]
+        requests, unserved = [_whole_number(at) for at in self.counts] or one_request
         return (
             f"{time} AS time, c{self.area} AS area, {status} AS status, "
             f"{requests} AS requests, {unserved} AS unserved, {self._key(by_id)} AS key"
