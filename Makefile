@@ -28,6 +28,7 @@ test: $(INSTALLED)
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks $(ONLY)
 
+# TensorFlow pins h5py itself, differently for each Python.
 pins: $(INSTALLED)
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev \
-		--no-header --no-annotate pyproject.toml --output-file constraints.txt
+		--no-header --no-annotate --no-emit-package h5py pyproject.toml --output-file constraints.txt

@@ -7,7 +7,7 @@ from unittest import mock
 
 import nbformat
 
-from casebook.publish import plan
+from casebook.parameters.files import read_parameter_file
 
 ROOT = Path(__file__).parents[1]
 
@@ -43,7 +43,7 @@ def run_cells(
 def run(case: str, folder: Path, quick: bool = True, **parameters: object) -> dict:
     """A bundled notebook, by default with its quick settings."""
     file = ROOT / "params" / f"{case}-quick.yaml"
-    settings = plan.read_parameter_file(file) if quick and file.exists() else {}
+    settings = read_parameter_file(file) if quick and file.exists() else {}
     return run_cells(
         ROOT / "notebooks" / f"{case}.ipynb", folder, **settings | parameters
     )

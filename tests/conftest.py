@@ -14,7 +14,7 @@ from casebook.record import thread_settings
 
 ROOT = Path(__file__).parents[1]
 REAL = Path(os.environ.get("CASEBOOK_REAL_DATA", ROOT.parent / "shared" / "data"))
-CASEBOOK = [sys.executable, "-m", "casebook"]
+CASEBOOK = [sys.executable, "-P", "-m", "casebook"]
 CASES = ["glass", "mnist", "scotty"]
 LESSONS = ["glass-lesson", "scotty-lesson"]
 

@@ -241,3 +241,26 @@ def test_from_a_report_to_the_index_and_its_filter(visit, published):
     assert page.locator(".series:visible").count() == 1
     page.get_by_role("link", name="latest-mnist").click()
     page.wait_for_url((published["mnist"] / "report.html").as_uri())
+
+
+CHARTS = [
+    "import plotly.graph_objects as go\ngo.Figure(go.Bar(y=[3, 5]), {'title': '</script>Sales'})",
+    "go.Figure(go.Scatter(y=[3, 5])).show()",
+    "go.Figure(go.Scattergeo(lon=[1], lat=[2]))",
+    "from bokeh import io, plotting\nio.output_notebook()\nf = plotting.figure()\nf.line([1, 2], [3, 5])\nio.show(f)",
+    "import altair as alt\nalt.Chart({'values': [{'v': 3}]}).mark_bar().encode(y='v:Q')",
+    "alt.Chart('https://example.com/a.csv').mark_bar().encode(y='v:Q')",
+    "import pandas as pd\npd.DataFrame([range(90)]).style.background_gradient()",
+]
+
+
+def test_other_libraries_charts_are_drawn_offline(visit, tmp_path):
+    write_notebook(tmp_path, "charts", *CHARTS)
+    done = casebook("run", "charts", "--out", ".", cwd=tmp_path)
+    assert "map server" in done.stderr and "Vega chart cannot" in done.stderr
+    page = visit(next(tmp_path.glob("charts-*/report.html")), 390)
+    page.locator(".bk-Figure canvas").first.wait_for()
+    assert page.locator(".chart .barlayer .point").count() == 2
+    assert page.locator(".chart .scatterlayer .point").count() == 2
+    assert page.locator("figure img").count() == 1
+    assert page.evaluate("document.documentElement.scrollWidth") == 390

@@ -4,10 +4,14 @@ import pytest
 from conftest import CASES
 from hypothesis import given
 from hypothesis import strategies as st
+from papermill.cli import _resolve_type
+from papermill.iorw import read_yaml_file
 
 from casebook import inputs, parameters
 from casebook.errors import InputError
 from casebook.parameters import as_text, declared_in, resolve
+from casebook.parameters.files import read_parameter_file
+from casebook.parameters.untyped import as_papermill
 from casebook.publish import catalog, plan
 
 DECLARED = declared_in("""
@@ -21,7 +25,6 @@ zone: Zone = "UTC"
 data: File | None = None
 cut: Share | Literal["auto"] = "auto"
 goals: dict[Literal["a", "b"], Share] = {"a": 0.1, "b": 0.2}
-untyped = 3
 """)
 
 
@@ -45,7 +48,6 @@ def test_a_default_may_contain_an_equals_sign():
         ("zone", "europe/istanbul", "Europe/Istanbul"),
         ("cut", "0.4", 0.4),
         ("goals", "b=0.9", {"a": 0.1, "b": 0.9}),
-        ("untyped", "4", 4),
     ],
 )
 def test_text_is_converted_by_the_declared_type(name, text, value):
@@ -77,9 +79,48 @@ def test_bad_values_are_refused_with_the_cause(name, value, message):
         resolve(DECLARED, {name: value})
 
 
-def test_a_derived_value_is_refused():
-    with pytest.raises(InputError, match=r"literals.*'end'"):
-        declared_in("start = 1\nend = start + 7")
+def test_a_derived_value_is_refused_where_it_would_be_stale():
+    declared = declared_in(
+        "%matplotlib inline\nstart, step = 1, 7\nend = start + step\nother = 0"
+    )
+    assert resolve(declared, {}) == {"start": 1, "step": 7, "other": 0}
+    parameters.refuse_stale(declared, ["other"])
+    parameters.refuse_stale(declared, ["start", "end"])
+    with pytest.raises(InputError, match="derives 'end' from 'start'"):
+        parameters.refuse_stale(declared, ["start"])
+
+
+UNTYPED = declared_in(
+    'text = "a"\nwhole = 1\nnothing = None\nitems = [1]\nflag = True\nodd: pd.Series = 1'
+)
+
+
+@given(
+    st.text("01.e-_ TrueNo", max_size=5), st.sampled_from(["whole", "nothing", "odd"])
+)
+def test_an_untyped_option_gets_what_papermill_gives(text, name):
+    assert repr(UNTYPED[name].convert(as_papermill(text))) == repr(_resolve_type(text))
+
+
+def test_an_untyped_file_gets_what_papermill_gives(tmp_path):
+    (path := tmp_path / "p.yaml").write_text(
+        "text: 5\nwhole: '7'\nnothing: {a: [no, ~, 1.5, 2020-01-01], 2: b}\nitems: [2021, x]\nflag: off\nodd:\n"
+    )
+    assert repr(resolve(UNTYPED, read_parameter_file(path))) == repr(
+        read_yaml_file(str(path))
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "value"),
+    [
+        ("text", "007", "007"),
+        ("flag", "false", False),
+        ("items", "2021,x", [2021, "x"]),
+    ],
+)
+def test_an_untyped_default_mends_papermills_misreadings(name, text, value):
+    assert UNTYPED[name].convert(as_papermill(text)) == value
 
 
 @given(st.lists(st.text('ab,"=$ ', min_size=1).map(str.strip).filter(bool), min_size=1))
@@ -95,7 +136,7 @@ def test_yaml_is_read_as_text(tmp_path, encoding):
             encoding
         )
     )
-    values = resolve(DECLARED, plan.read_parameter_file(path))
+    values = resolve(DECLARED, read_parameter_file(path))
     assert (values["areas"], values["rate"], values["size"]) == (
         ["010", "no", "12:30", "Kadıköy"],
         0.001,
@@ -114,7 +155,7 @@ def test_yaml_is_read_as_text(tmp_path, encoding):
 def test_bad_parameter_files(tmp_path, text, message):
     (tmp_path / "p.yaml").write_text(text)
     with pytest.raises(InputError, match=message):
-        plan.read_parameter_file(tmp_path / "p.yaml")
+        read_parameter_file(tmp_path / "p.yaml")
 
 
 def test_sweeps():

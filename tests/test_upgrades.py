@@ -9,6 +9,7 @@ import pytest
 from conftest import ROOT, casebook, page_of, write_notebook
 from test_pictures import IMAGES, grey
 
+from casebook.parameters.files import read_parameter_file
 from casebook.publish import plan
 
 RELEASED = ROOT / "tests/released"
@@ -20,7 +21,7 @@ RELEASED = ROOT / "tests/released"
 def test_its_parameter_files_are_taken_whole(file):
     (job,) = plan.plan([str(file)])
     assert job.case.name == file.stem.split("-")[0]
-    assert plan.read_parameter_file(file).keys() <= job.values.keys()
+    assert read_parameter_file(file).keys() <= job.values.keys()
 
 
 def test_its_runs_stay_in_the_index_untouched(tmp_path):

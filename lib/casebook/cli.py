@@ -11,10 +11,16 @@ import click
 from casebook.errors import InputError
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
+PAIRS: dict[str, Any] = {"nargs": 2, "multiple": True, "metavar": "NAME VALUE"}
 
 
 class Commands(click.Group):
     """Exit codes: 0 done, 2 bad parameters or input, 1 any other failure, 130 interrupted."""
+
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        # On Windows click would expand even a quoted glob, and a parameter takes it whole.
+        options["windows_expand_args"] = False
+        return super().main(*arguments, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
         for name in ("SIGINT", "SIGTERM", "SIGHUP"):
@@ -24,9 +30,8 @@ class Commands(click.Group):
             ):
                 signal.signal(number, signal.default_int_handler)
         if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(
-                errors="backslashreplace"
-            )  # a scheduler's locale may be ASCII
+            # A scheduler's locale may be ASCII.
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             return super().invoke(ctx)
         except InputError as error:
@@ -50,15 +55,8 @@ def main() -> None:
 @click.option(
     "-f", "files", multiple=True, type=Path, metavar="FILE", help="A parameter file."
 )
-@click.option(
-    "-p",
-    "-r",
-    "pairs",
-    nargs=2,
-    multiple=True,
-    metavar="NAME VALUE",
-    help="A parameter.",
-)
+@click.option("-p", "pairs", **PAIRS, help="A parameter.")
+@click.option("-r", "texts", **PAIRS, help="One that stays text, if it has no type.")
 @click.option(
     "--each",
     nargs=2,
@@ -79,13 +77,16 @@ def main() -> None:
     help="Runs at once. [default: by cores and memory]",
 )
 @click.option(
-    "--pdf", is_flag=True, help="Also write report.pdf, through Chrome or Chromium."
+    "--pdf",
+    is_flag=True,
+    help="Also write report.pdf, through Chrome, Chromium or Edge.",
 )
 @click.option("--force", is_flag=True, help="Run even if nothing has changed.")
 def run(
     targets: tuple[str, ...],
     files: tuple[Path, ...],
     pairs: tuple[tuple[str, str], ...],
+    texts: tuple[tuple[str, str], ...],
     each: tuple[tuple[str, str], ...],
     out: Path,
     jobs: int | None,
@@ -95,7 +96,7 @@ def run(
     """Execute notebooks and render their reports. With no case named, all that need no input."""
     from casebook.publish.plan import plan
 
-    planned = plan(targets, files, pairs, each)
+    planned = plan(targets, files, pairs, each, texts)
 
     from casebook.publish.terminal import publish
 
@@ -112,7 +113,8 @@ def list_cases(case: str | None) -> None:
     for each in [catalog.case_named(case)] if case else catalog.cases().values():
         click.echo(f"{click.style(each.name, bold=True)}  {each.title}")
         for p in each.declared.values():
-            default = "(required)" if p.is_required else as_text(p.default) or "(empty)"
+            default = p.formula or as_text(p.default) or "(empty)"
+            default = "(required)" if p.is_required else default
             click.echo(f"  {p.name}: {p.type_name} = {default}")
             click.secho(f"      {p.help}", dim=True)
         variants = catalog.variants_of(each)

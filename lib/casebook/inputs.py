@@ -4,6 +4,8 @@ import codecs
 import glob
 import hashlib
 import os
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,7 @@ CREDITS = {
     "mnist": "MNIST, by Yann LeCun, Corinna Cortes and Christopher Burges (CC BY-SA 3.0)",
 }
 MAX_FILES = 50_000
+PRIVATE = ".casebook"  # the store's own folder, in every output folder
 LOCK_FILE = "~$"  # Excel keeps one beside each file that is open
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 ENCODINGS += ["cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"]
@@ -78,15 +81,37 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def fingerprint(source: str) -> str:
+def _files_under(folder: Path) -> Iterator[Path]:
+    """At any depth, without hidden files or the folders that runs are written to."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [
+            name
+            for name in folders
+            if name[0] != "." and not Path(parent, name, PRIVATE).exists()
+        ]
+        yield from (Path(parent, name) for name in names if name[0] != ".")
+
+
+def fingerprint(source: str | list[str]) -> str:
     """A file's SHA-256; for several files, that of their names and checksums."""
+    if isinstance(source, list):
+        return hashlib.sha256(repr(list(map(fingerprint, source))).encode()).hexdigest()
+    found = matches(source)
+    named = (
+        (file.relative_to(match).as_posix() if match.is_dir() else file.name, file)
+        for match in found
+        for file in (_files_under(match) if match.is_dir() else [match])
+        if file.is_file()
+    )
+    files = list(islice(named, 2 * MAX_FILES))
+    check_limit(len(files), MAX_FILES, "files")
     try:
-        sums = sorted({(file.name, checksum(file)) for file in files_of(source)})
+        sums = sorted({(name, checksum(file)) for name, file in files})
     except OSError as error:
         raise InputError(
             f"Cannot read {shown(error.filename)}: {error.strerror}."
         ) from None
-    if len(sums) == 1 and matches(source)[0].is_file():
+    if len(sums) == 1 and found[0].is_file():
         return sums[0][1]
     return hashlib.sha256(repr(sums).encode()).hexdigest()
 

@@ -2,14 +2,17 @@
 
 import os
 import platform
+import re
 import shlex
-from collections.abc import Mapping
+import sys
+from collections.abc import Callable, Mapping
 from functools import cache
 from importlib import metadata
 from typing import Any, TypedDict
 
 from casebook import inputs
 from casebook.parameters import Parameter, as_text, plain
+from casebook.parameters.untyped import as_papermill
 
 # The key, in an output's metadata, under which a notebook speaks to the renderer.
 MARK = "casebook"
@@ -54,17 +57,18 @@ def describe(
     parameters = {
         name: plain(value) for name, value in values.items() if name != "output_dir"
     }
-    # Text that names a file counts as an input even where it is not declared as one.
     sources = {
         name: value
         for name, value in parameters.items()
-        if value
-        and isinstance(value, str)
-        and (declared[name].names_files or os.path.isfile(value))
+        if _is_input(declared[name], value)
     }
-    parameters |= {name: inputs.shown(source) for name, source in sources.items()}
+    parameters |= {
+        name: each_path(inputs.shown, source) for name, source in sources.items()
+    }
     changed = [
-        name for name, value in parameters.items() if value != declared[name].default
+        name
+        for name, value in parameters.items()
+        if not declared[name].is_default(value)
     ]
     return Provenance(
         case=case,
@@ -77,6 +81,19 @@ def describe(
     )
 
 
+def _is_input(parameter: Parameter, value: Any) -> bool:
+    """Text that names a file counts as an input even where it is not declared as one."""
+    items = value if isinstance(value, list) else [value]
+    return bool(value) and all(
+        isinstance(item, str) and (parameter.names_files or os.path.isfile(item))
+        for item in items
+    )
+
+
+def each_path(change: Callable[[str], str], source: str | list[str]) -> str | list[str]:
+    return list(map(change, source)) if isinstance(source, list) else change(source)
+
+
 def for_a_page(made: Provenance) -> Provenance:
     """The same, without absolute paths."""
     values = {name: inputs.public(value) for name, value in made["parameters"].items()}
@@ -85,8 +102,22 @@ def for_a_page(made: Provenance) -> Provenance:
 
 
 def _command(case: str, values: Mapping[str, Any], changed: list[str]) -> str:
-    options = [word for name in changed for word in ("-p", name, as_text(values[name]))]
-    return shlex.join(["casebook", "run", case, *options])
+    options = [word for name in changed for word in _option(name, values[name])]
+    quote = _quoted_for_windows if sys.platform == "win32" else shlex.quote
+    return " ".join(map(quote, ["casebook", "run", case, *options]))
+
+
+def _option(name: str, value: Any) -> list[str]:
+    needs_raw = isinstance(value, str) and as_papermill(value).guess != value
+    return ["-r" if needs_raw else "-p", name, as_text(value)]
+
+
+def _quoted_for_windows(word: str) -> str:
+    """In double quotes, the only kind that cmd and PowerShell share."""
+    if re.fullmatch(r"[\w.:/\\-]+", word):
+        return word
+    # Backslashes are special only before a quote, the closing one included.
+    return '"{}"'.format(re.sub(r'(\\+)(?="|$)', r"\1\1", word).replace('"', '""'))
 
 
 @cache

@@ -28,10 +28,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 LEDGER = ".written.json"
-PLAIN_DOWNLOAD_BYTES, PACKED_DOWNLOAD_BYTES = (
-    600_000,
-    1_000_000,
-)  # keep a report under 3 MB
+# These keep a report under 3 MB.
+PLAIN_DOWNLOAD_BYTES = 600_000
+PACKED_DOWNLOAD_BYTES = 1_000_000
 FORMULA = re.compile(r"\s*[=@]|[\t\r]|\s*[+-](?!\d+(\.\d+)?$)")
 
 
@@ -43,6 +42,7 @@ def start(case: str, namespace: dict[str, Any]) -> Run:
     """
     declared, injected = _find_parameters(namespace["In"])
     given = {n: namespace[n] for n in [*declared, *injected] if n in namespace}
+    parameters.refuse_stale(declared, injected)
     values = parameters.resolve(declared, given)
     namespace.update(values)
     random.seed(values.get("seed"))
@@ -65,7 +65,11 @@ def start(case: str, namespace: dict[str, Any]) -> Run:
             f"Cannot write to {inputs.shown(folder)}: {error.strerror}."
         ) from None
     run.refuse_to_replace(["metrics.json"])
-    described = provenance.describe(case, declared, values)
+    # What a formula gave is not recorded: it may be a password from the environment.
+    stated = {
+        n: v for n, v in values.items() if n in injected or not declared[n].formula
+    }
+    described = provenance.describe(case, declared, stated)
     _tell(f"Results go to {inputs.shown(run.folder)}", provenance=described)
     return run
 

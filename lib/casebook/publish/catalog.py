@@ -28,12 +28,28 @@ class Case:
     @cached_property
     def cells(self) -> list[dict[str, Any]]:
         try:
-            cells = json.loads(self.source)["cells"]
+            notebook = json.loads(self.source)
+            cells, kernel = (
+                notebook["cells"],
+                notebook["metadata"].get("kernelspec", {}),
+            )
         except (ValueError, KeyError, TypeError):
             raise InputError(
                 f"{inputs.shown(self.path)} is not a Jupyter notebook."
             ) from None
+        if (language := kernel.get("language", "python")).lower() != "python":
+            raise InputError(
+                f"{inputs.shown(self.path)} is in {language}. Casebook runs Python."
+            )
         return [cell | {"source": "".join(cell["source"])} for cell in cells]
+
+    @property
+    def module_folders(self) -> list[Path]:
+        """As under JupyterLab and papermill. A bundled notebook imports nothing of the user's."""
+        is_installed = self.path.is_relative_to(
+            BUNDLED
+        ) and not Path.cwd().is_relative_to(BUNDLED)
+        return [] if is_installed else [self.path.parent, Path.cwd()]
 
     @cached_property
     def declared(self) -> dict[str, parameters.Parameter]:

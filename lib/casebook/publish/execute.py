@@ -1,5 +1,6 @@
 """Runs one notebook through papermill, in a kernel that nothing on the machine can redirect."""
 
+import json
 import logging
 import os
 import subprocess
@@ -19,26 +20,26 @@ from papermill.parameterize import parameterize_notebook
 
 from casebook import progress
 from casebook.publish import outline
+from casebook.publish.catalog import Case
 
-logging.getLogger(
-    "papermill"
-).disabled = True  # we name a failure ourselves, in one line
+# We name a failure ourselves, in one line.
+logging.getLogger("papermill").disabled = True
 
 
 class Execution:
     """One thread calls `run`; others may ask for its `status`, or `stop` it."""
 
     def __init__(
-        self, source: str, values: dict[str, Any], scratch: Path, sockets: Path
+        self, case: Case, values: dict[str, Any], scratch: Path, sockets: Path
     ) -> None:
-        notebook = nbformat.reads(source, as_version=4)
+        notebook = nbformat.reads(case.source, as_version=4)
         notebook.metadata.papermill = {}
         for cell in notebook.cells:
             cell.metadata.setdefault("tags", [])
         self.notebook = parameterize_notebook(
             notebook, values, kernel_name="python3", language="python"
         )
-        self._scratch, self._sockets = scratch, sockets
+        self._case, self._scratch, self._sockets = case, scratch, sockets
         self._sections = outline.sections(self.notebook.cells)
         self._position = 0
         self._kernel: psutil.Process | None = None
@@ -97,9 +98,11 @@ class Execution:
     def _kernel_manager(self) -> type[AsyncKernelManager]:
         execution = self
         environment = os.environ | {
-            "IPYTHONDIR": str(
-                self._scratch / "ipython"
-            ),  # none of the user's start-up files
+            # None of the user's start-up files.
+            "IPYTHONDIR": str(self._scratch / "ipython"),
+            "CASEBOOK_MODULE_FOLDERS": json.dumps(
+                list(map(str, self._case.module_folders))
+            ),
             "TMPDIR": str(self._scratch),  # removed after the run, even after a kill
             "MPLBACKEND": "module://matplotlib_inline.backend_inline",
             "PYTHONHASHSEED": "0",

@@ -1,6 +1,7 @@
 """What an executed notebook says about itself: its headings, its marks and where it failed."""
 
 import re
+import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -60,14 +61,34 @@ def marks(cells: Iterable[Any]) -> dict[str, Any]:
     }
 
 
+def in_brief(notices: list[tuple[str, str]], most: int = 10) -> list[str]:
+    """A page's notices, as lines for the terminal."""
+    lines = [
+        f'In "{section}": {textwrap.shorten(text, 200)}' for section, text in notices
+    ]
+    if len(lines) > most:
+        lines[most:] = [f"The report has {len(lines) - most:,} more such notices."]
+    return lines
+
+
 def first_failure(cells: list[Any]) -> Failure | None:
     """Trusts execution counts, since papermill may mark cells that never ran as completed."""
     for cell, section in zip(cells, sections(cells)):
-        if cell["cell_type"] != "code" or not cell["source"].strip():
+        metadata = cell["metadata"]
+        is_excused = {"raises-exception", "skip-execution"} & set(
+            metadata.get("tags", [])
+        )
+        if cell["cell_type"] != "code" or not cell["source"].strip() or is_excused:
             continue
         for output in cell["outputs"]:
             if output["output_type"] == "error":
                 return Failure(section, output["ename"], output["evalue"])
+        if metadata.get("papermill", {}).get(
+            "exception"
+        ):  # IPython only prints a bad magic
+            printed = [o["text"] for o in cell["outputs"] if o.get("name") == "stderr"]
+            kind, _, message = "".join(printed[-1:]).partition(": ")
+            return Failure(section, kind or "Error", message)
         if cell["execution_count"] is None:
             return Failure(section, "NotRun", "a cell was never executed")
     return None

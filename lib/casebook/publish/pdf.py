@@ -1,26 +1,30 @@
-"""Prints a report through the system's Chrome or Chromium."""
+"""Prints a report through the system's Chrome, Chromium or Edge."""
 
 import os
 import shutil
 import subprocess
 import threading
 import time
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 from casebook.errors import InputError
 
-BROWSERS = [
-    *(
-        "chromium",
-        "chromium-browser",
-        "google-chrome",
-        "google-chrome-stable",
-        "chrome",
-    ),
-    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
-    "/Applications/Chromium.app/Contents/MacOS/Chromium",
-    r"C:\Program Files\Google\Chrome\Application\chrome.exe",
+COMMANDS = [
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "chrome",
+]
+COMMANDS += ["microsoft-edge", "microsoft-edge-stable", "msedge"]
+MAC_APPS = ["Google Chrome", "Chromium", "Microsoft Edge"]
+WINDOWS_ROOTS = ["PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA"]
+WINDOWS_PROGRAMS = [
+    "Google/Chrome/Application/chrome.exe",
+    "Microsoft/Edge/Application/msedge.exe",
 ]
 QUIET_FLAGS = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
@@ -29,21 +33,32 @@ QUIET_FLAGS = [
 PATIENCE_SECONDS = 120
 
 
+def _usual_places() -> Iterator[str]:
+    yield from COMMANDS
+    for root, app in product(
+        ["/Applications", os.path.expanduser("~/Applications")], MAC_APPS
+    ):
+        yield f"{root}/{app}.app/Contents/MacOS/{app}"
+    for program, variable in product(WINDOWS_PROGRAMS, WINDOWS_ROOTS):
+        if variable in os.environ:
+            yield str(Path(os.environ[variable], program))
+
+
 def find_browser() -> str:
     chosen = os.environ.get("CASEBOOK_BROWSER")
-    for candidate in [chosen] if chosen else BROWSERS:
+    for candidate in [chosen] if chosen else _usual_places():
         if path := shutil.which(candidate):
             return path
     raise InputError(
-        "--pdf needs Chrome or Chromium. Install one (on Debian: apt install chromium), "
+        "--pdf needs Chrome, Chromium or Edge. Install one (on Debian: apt install chromium), "
         "or set CASEBOOK_BROWSER to its path."
     )
 
 
 def print_report(
     browser: str, page: Path, scratch: Path, stopped: threading.Event
-) -> None:
-    """Write report.pdf beside the page."""
+) -> str:
+    """Write report.pdf beside the page. Returns what went wrong, if anything."""
     import psutil
 
     target = page.resolve().with_suffix(".pdf")
@@ -56,13 +71,32 @@ def print_report(
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         command.append("--no-sandbox")  # Chromium refuses to start as root without it
     deadline = time.monotonic() + PATIENCE_SECONDS
-    with psutil.Popen(
-        command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    ) as process:
+    silent = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    try:
+        process = psutil.Popen(command, **silent)
+    except OSError as error:
+        return f"There is no PDF, since {Path(browser).name} would not start: {error.strerror}."
+    with process:
         while process.poll() is None:
-            if stopped.wait(0.1) or time.monotonic() > deadline:
+            # Chrome on macOS may finish the file and then never exit.
+            if stopped.wait(0.1) or _is_whole(target) or time.monotonic() > deadline:
                 with suppress(psutil.Error):
                     for each in [*process.children(recursive=True), process]:
-                        each.kill()
-    if process.returncode or not target.exists():
-        raise RuntimeError(f"{browser} wrote no PDF (exit code {process.returncode})")
+                        with suppress(psutil.Error):
+                            each.kill()
+    if _is_whole(target):
+        return ""
+    target.unlink(missing_ok=True)
+    why = (
+        "took too long"
+        if time.monotonic() > deadline
+        else f"exited with {process.returncode}"
+    )
+    return f"There is no PDF, since {Path(browser).name} {why}. The same command tries it again."
+
+
+def _is_whole(document: Path) -> bool:
+    with suppress(OSError), document.open("rb") as file:
+        file.seek(-16, os.SEEK_END)
+        return b"%%EOF" in file.read()
+    return False

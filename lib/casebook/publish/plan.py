@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import json
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,14 +12,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from casebook import inputs, parameters, provenance
 from casebook.errors import InputError, check_limit
+from casebook.parameters.files import read_parameter_file
+from casebook.parameters.untyped import as_papermill
 from casebook.publish import catalog
 
 MAX_SWEEP = 1_000
-MAX_PARAMETER_FILE_BYTES = 1_000_000
 Pairs = Sequence[tuple[str, str]]
 
 
@@ -53,10 +53,39 @@ class Job:
         return "-".join([*(slug.strip("-") for slug in slugs if slug), identity[:8]])
 
     @property
+    def injected(self) -> dict[str, Any]:
+        """What papermill is to set: the values that differ from their defaults."""
+        values = {name: parameters.plain(value) for name, value in self.values.items()}
+        for name in self.provenance["inputs"]:
+            values[name] = provenance.each_path(os.path.expanduser, values[name])
+        declared = self.case.declared
+        return {n: v for n, v in values.items() if not declared[n].is_default(v)}
+
+    @property
+    def input_paths(self) -> set[Path]:
+        given = (
+            self.provenance["parameters"][name] for name in self.provenance["inputs"]
+        )
+        sources = [
+            s for each in given for s in (each if isinstance(each, list) else [each])
+        ]
+        return {
+            Path(os.path.abspath(f))
+            for source in sources
+            for f in inputs.files_of(source)
+        }
+
+    @property
+    def is_repeatable(self) -> bool:
+        """False where a default is computed, as `date.today()` is."""
+        return self.values.keys() == self.case.declared.keys()
+
+    @property
     def key(self) -> str:
         """Changes with anything that could change the run's files."""
         cells = [
-            (c["cell_type"], c["source"], catalog.tags(c)) for c in self.case.cells
+            (c["cell_type"], c["source"], catalog.tags(c), c.get("attachments"))
+            for c in self.case.cells
         ]
         return _digest([self.provenance, cells, _library_digest(catalog.PACKAGE)])
 
@@ -83,13 +112,14 @@ def plan(
     files: Sequence[Path] = (),
     pairs: Pairs = (),
     sweeps: Pairs = (),
+    texts: Pairs = (),
 ) -> list[Job]:
-    """Later settings win: the target's own file, then `-f` files, `-p` pairs and sweeps."""
+    """Later settings win: the target's own file, `-f` files, `-p` pairs, `-r` texts, sweeps."""
     settings: dict[str, Any] = {}
     for file in files:
         settings |= read_parameter_file(file)
-    settings |= dict(pairs)
-    axes = {name: sweep_values(text) for name, text in sweeps}
+    settings |= {name: as_papermill(text) for name, text in pairs} | dict(texts)
+    axes = {name: list(map(as_papermill, sweep_values(text))) for name, text in sweeps}
     combinations = list(
         itertools.islice(itertools.product(*axes.values()), 10 * MAX_SWEEP)
     )
@@ -108,6 +138,7 @@ def plan(
                 raise InputError("casebook run sets output_dir itself. Use --out.")
             try:
                 values = parameters.resolve(case.declared, given)
+                parameters.refuse_stale(case.declared, given)
                 job = Job(
                     case, values, provenance.describe(case.name, case.declared, values)
                 )
@@ -139,41 +170,6 @@ def _target(text: str) -> tuple[catalog.Case, dict[str, Any]]:
     if text in known:
         return catalog.case_of(known[text]), read_parameter_file(known[text])
     return catalog.case_named(text), {}
-
-
-class _TextLoader(yaml.BaseLoader):
-    """Leaves `010`, `no` and `12:30` as text, for the declared type to settle."""
-
-    def construct_mapping(
-        self, node: yaml.MappingNode, deep: bool = False
-    ) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if str(key.value) in seen:
-                raise yaml.MarkedYAMLError(
-                    None, None, f"{key.value} is set twice", key.start_mark
-                )
-            seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
-
-
-def read_parameter_file(path: Path) -> dict[str, Any]:
-    name = inputs.shown(path)
-    try:
-        check_limit(path.stat().st_size, MAX_PARAMETER_FILE_BYTES, f"bytes in {name}")
-        raw = path.read_bytes()
-        text = raw.decode(inputs.encoding_of(raw, name))
-        settings = yaml.load(text.expandtabs(2).replace("\xa0", " "), _TextLoader) or {}
-    except OSError as error:
-        raise InputError(f"Cannot read {name}: {error.strerror}.") from None
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InputError(f"{name}, line {line}: {error.problem}.") from None
-    except yaml.YAMLError:
-        raise InputError(f"{name} is not a YAML file.") from None
-    if not isinstance(settings, dict):
-        raise InputError(f"{name} must hold lines of the form `name: value`.")
-    return settings
 
 
 def sweep_values(text: str) -> list[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -14,19 +15,20 @@ from typing import TYPE_CHECKING
 
 from filelock import Timeout
 
-from casebook import inputs, parameters
+from casebook import inputs
 from casebook.errors import InputError
-from casebook.publish import index, outline, pdf
+from casebook.publish import index, outline, pdf, uses
 from casebook.publish.plan import Job
 from casebook.publish.store import RunRecord, Store
 
 if TYPE_CHECKING:
+    from nbformat import NotebookNode
+
     from casebook.publish.execute import Execution
 
 BYTES_PER_JOB = 2 * 2**30
-_IMPORTING = (
-    threading.Lock()
-)  # threads that import the same packages at once can deadlock
+# Threads that import the same packages at once can deadlock.
+_IMPORTING = threading.Lock()
 
 
 class State(Enum):
@@ -41,6 +43,11 @@ class Outcome:
     state: State
     message: str
     path: Path | None = None
+    notices: Sequence[str] = ()
+    problem: str = ""  # what went wrong although the report is there
+
+
+INTERRUPTED = Outcome(State.FAILED, "interrupted")
 
 
 def default_jobs() -> int:
@@ -81,24 +88,10 @@ class Task:
             while not self._stopped.is_set():
                 try:
                     with lock.acquire(timeout=0.2):
-                        outcome = self._run_locked()
-                        if (
-                            outcome.state in (State.REFUSED, State.FAILED)
-                            and not self._stopped.is_set()
-                        ):
-                            with suppress(
-                                OSError
-                            ):  # a full disk must not hide the cause
-                                self.store.note_failure(
-                                    self.name,
-                                    self.job.case.name,
-                                    outcome.state.value,
-                                    outcome.path,
-                                )
-                        return outcome
+                        return self._noted(self._run_locked())
                 except Timeout:
                     self._stage = "Waiting for the same run in another process"
-            return Outcome(State.FAILED, "interrupted")
+            return INTERRUPTED
         except InputError as error:
             return Outcome(State.REFUSED, str(error))
         except Exception as error:
@@ -107,11 +100,25 @@ class Task:
             )
             return Outcome(State.FAILED, str(cause))
 
+    def _noted(self, outcome: Outcome) -> Outcome:
+        """Tell the index of a run that did not finish."""
+        if (
+            outcome.state in (State.REFUSED, State.FAILED)
+            and not self._stopped.is_set()
+        ):
+            with suppress(OSError):  # a full disk must not hide the cause
+                self.store.note_failure(
+                    self.name, self.job.case.name, outcome.state.value, outcome.path
+                )
+        return outcome
+
     def _run_locked(self) -> Outcome:
-        store, folder = self.store, self.store.out / self.name
+        store, folder, problem = self.store, self.store.out / self.name, ""
         store.tidy(self.name)
         current = store.current(self.name, self.job.key)
-        current = record = None if self.force else current
+        current = record = (
+            current if self.job.is_repeatable and not self.force else None
+        )
         if not record or (self.browser and "report.pdf" not in record["files"]):
             with store.workspace(self.name) as work:
                 built = work / "run"
@@ -123,79 +130,45 @@ class Task:
                 record = made
                 if self.browser:
                     self._stage = "Printing"
-                    pdf.print_report(
+                    problem = pdf.print_report(
                         self.browser, built / "report.html", work, self._stopped
                     )
                 if self._stopped.is_set():
-                    return Outcome(State.FAILED, "interrupted")
+                    return INTERRUPTED
                 self._stage = "Storing"
-                store.commit(self.name, built, record)
+                folder = store.commit(self.name, built, record)
             store.forget_failure(self.name)
             index.rebuild(store)
+        notices = list(record.get("notices", []))
+        if folder.name != self.name:
+            notices.append(
+                f"A program holds {self.name} open, so this run has a new folder."
+            )
         state = State.CURRENT if current else State.DONE
-        return Outcome(state, record["headline"], folder / "report.html")
+        return Outcome(
+            state, record["headline"], folder / "report.html", notices, problem
+        )
 
     def _build(self, built: Path) -> RunRecord | Outcome:
-        self._stage = "Start"
+        job, started = self.job, time.time()
+        notebook = self._execute(built)
+        if isinstance(notebook, Outcome):
+            return notebook
         with _IMPORTING:
             import nbformat
 
-            from casebook.publish.execute import Execution
-
-        job, started, clock = self.job, datetime.now(UTC), time.perf_counter()
-        values = {name: parameters.plain(value) for name, value in job.values.items()}
-        values |= {
-            name: os.path.expanduser(values[name]) for name in job.provenance["inputs"]
-        }
-        values = {
-            name: v
-            for name, v in values.items()
-            if v != job.case.declared[name].default
-        }
-        if "output_dir" in job.case.declared:
-            values["output_dir"] = str(built)
-        execution = Execution(
-            job.case.source,
-            values,
-            self.store.scratch(self.name),
-            self.store.sockets(self.name),
-        )
-        self._execution = execution
-        if self._stopped.is_set():
-            execution.stop()
-        failure = execution.run()
-        self._execution, self._stage = None, "Rendering"
-        notebook = execution.notebook
-        if self._stopped.is_set():
-            return Outcome(State.FAILED, "interrupted")
-        if failure and failure.kind == InputError.__name__:
-            return Outcome(State.REFUSED, failure.message)
-        if failure:
-            try:
-                kept = self.store.keep_failure(self.name, nbformat.writes(notebook))
-            except OSError:
-                return Outcome(
-                    State.FAILED, str(failure)
-                )  # a full disk must not hide the cause
-            return Outcome(State.FAILED, str(failure), kept)
-        for name, before in job.provenance["inputs"].items():
-            if inputs.fingerprint(job.provenance["parameters"][name]) != before:
-                return Outcome(
-                    State.FAILED,
-                    f"the file in {name} changed during the run; run again",
-                )
-
-        with _IMPORTING:
             from casebook.publish import render
 
         notebook.metadata.casebook = {"provenance": job.provenance, "has_index": True}
         (built / ".written.json").unlink(missing_ok=True)  # run.json takes over its job
         nbformat.write(notebook, built / "notebook.ipynb")
-        page, resources = render.ReportExporter().from_notebook_node(notebook)
+        about = {"metadata": {"name": job.case.name, "path": str(job.case.path.parent)}}
+        page, resources = render.ReportExporter().from_notebook_node(notebook, about)
         (built / "report.html").write_text(page, "utf-8")
         if picture := resources["picture"]:
             (built / picture.file_name).write_bytes(picture.content)
         summary = outline.marks(notebook.cells).get("summary", {})
+        read = uses.noted(self.store.scratch(self.name) / uses.LOG) - job.input_paths
         return {
             **job.provenance,
             "key": job.key,
@@ -205,6 +178,45 @@ class Task:
             "picture": {"file": picture.file_name, "alt": picture.alt}
             if picture
             else None,
-            "started": started.isoformat(timespec="seconds"),
-            "seconds": round(time.perf_counter() - clock, 1),
+            "started": datetime.fromtimestamp(started, UTC).isoformat(
+                timespec="seconds"
+            ),
+            "seconds": round(time.time() - started, 1),
+            "uses": uses.states(read | resources["context"].embedded, started),
+            "notices": resources["notices"],
         }
+
+    def _execute(self, built: Path) -> NotebookNode | Outcome:
+        self._stage = "Start"
+        with _IMPORTING:
+            import nbformat
+
+            from casebook.publish.execute import Execution
+
+        job, values = self.job, self.job.injected
+        if "output_dir" in job.case.declared:
+            values["output_dir"] = str(built)
+        folders = self.store.scratch(self.name), self.store.sockets(self.name)
+        self._execution = execution = Execution(job.case, values, *folders)
+        if self._stopped.is_set():
+            execution.stop()
+        failure = execution.run()
+        self._execution, self._stage = None, "Rendering"
+        if self._stopped.is_set():
+            return INTERRUPTED
+        if failure and failure.kind == InputError.__name__:
+            return Outcome(State.REFUSED, failure.message)
+        if failure:
+            kept = None
+            with suppress(OSError):  # a full disk must not hide the cause
+                kept = self.store.keep_failure(
+                    self.name, nbformat.writes(execution.notebook)
+                )
+            return Outcome(State.FAILED, str(failure), kept)
+        for name, before in job.provenance["inputs"].items():
+            if inputs.fingerprint(job.provenance["parameters"][name]) != before:
+                return Outcome(
+                    State.FAILED,
+                    f"the file in {name} changed during the run; run again",
+                )
+        return execution.notebook

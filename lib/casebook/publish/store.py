@@ -10,18 +10,21 @@ import json
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from itertools import count
 from pathlib import Path
 from typing import NotRequired, TypedDict, cast
 
 from filelock import FileLock, Timeout
 
 from casebook.errors import InputError
-from casebook.inputs import shown
+from casebook.inputs import LOCK_FILE, PRIVATE, shown
 from casebook.ledger import Ledger, read_json
 from casebook.provenance import Provenance
+from casebook.publish import uses
 
 FORMAT = 1
 
@@ -41,6 +44,8 @@ class RunRecord(Provenance):
     picture: Thumbnail | None
     started: str
     seconds: float
+    uses: NotRequired[dict[str, str]]  # the state of other files that the notebook read
+    notices: NotRequired[list[str]]
     format: NotRequired[int]
     files: NotRequired[dict[str, str]]
 
@@ -66,10 +71,20 @@ def _files_in(folder: Path) -> dict[str, Path]:
     return {name: path for name, path in found.items() if name != "run.json"}
 
 
+def _rename(source: Path, target: Path) -> None:
+    """Windows refuses while a virus scanner or an indexer is looking, which takes a moment."""
+    for pause in (0.1, 0.3, 0.6):
+        with suppress(PermissionError):
+            source.rename(target)
+            return
+        time.sleep(pause)
+    source.rename(target)
+
+
 class Store:
     def __init__(self, out: Path) -> None:
         self.out = out
-        self.private = out / ".casebook"
+        self.private = out / PRIVATE
         for part in ("work", "old", "locks"):
             (self.private / part).mkdir(parents=True, exist_ok=True)
 
@@ -102,7 +117,11 @@ class Store:
                 f"{shown(folder)} is not a run that this Casebook can read. "
                 "Move it, or use --out."
             )
-        is_same = record and record["key"] == key
+        is_same = (
+            record
+            and record["key"] == key
+            and uses.are_unchanged(record.get("uses", {}))
+        )
         return record if is_same and all(map(ledger.owns, ledger.checksums)) else None
 
     def tidy_all(self) -> None:
@@ -126,9 +145,8 @@ class Store:
     @contextmanager
     def workspace(self, name: str) -> Iterator[Path]:
         """A scratch folder, whose `run` folder `commit` publishes. Hold the run's lock."""
-        if (
-            shutil.disk_usage(self.out).free < 2**16
-        ):  # or the kernel would die without saying why
+        # Or the kernel would die without saying why.
+        if shutil.disk_usage(self.out).free < 2**16:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), shown(self.out))
         work = self.private / "work" / name
         try:
@@ -139,23 +157,30 @@ class Store:
         finally:
             self.tidy(name)
 
-    def commit(self, name: str, built: Path, record: RunRecord) -> None:
+    def commit(self, name: str, built: Path, record: RunRecord) -> Path:
+        """Publish a run, and return its folder: a new one, if the earlier run is held open."""
         ledger = Ledger(built)
         for file in _files_in(built):
             ledger.note(file)
         manifest = {"format": FORMAT, **record, "files": ledger.checksums}
         (built / "run.json").write_text(json.dumps(manifest, indent=2) + "\n", "utf-8")
-        folder = self.out / name
+        folder, old = self.out / name, self.private / "old" / name
         if folder.exists():
-            self._carry_over(folder, built)
-            folder.rename(self.private / "old" / name)
-        built.rename(folder)
+            try:
+                self._carry_over(folder, built)
+                _rename(folder, old)
+            except PermissionError:  # on Windows, while Excel has one of its files open
+                folder = next(
+                    f for n in count(2) if not (f := self.out / f"{name}-{n}").exists()
+                )
+        _rename(built, folder)
+        return folder
 
     def _carry_over(self, folder: Path, built: Path) -> None:
         """Keep what the user added to a run's folder, or edited in it."""
         ledger = _ledger(folder)
         for file, path in _files_in(folder).items():
-            if not ledger.owns(file):
+            if not (ledger.owns(file) or path.name.startswith(LOCK_FILE)):
                 target = built / file
                 while os.path.lexists(target):
                     target = target.with_suffix(f".edited{target.suffix}")

@@ -12,7 +12,8 @@ from typing import Any
 
 from casebook import inputs, parameters
 from casebook.errors import InputError
-from casebook.publish import catalog, plan
+from casebook.parameters.files import read_parameter_file
+from casebook.publish import catalog
 
 
 def write_lesson(name: str, folder: Path) -> list[Path]:
@@ -20,7 +21,7 @@ def write_lesson(name: str, folder: Path) -> list[Path]:
     name = name.removesuffix("-lesson")
     case = catalog.cases().get(f"{name}-lesson") or catalog.case_named(name)
     quick = catalog.parameter_files().get(f"{case.name}-quick")
-    given = plan.read_parameter_file(quick) if quick else {}
+    given = read_parameter_file(quick) if quick else {}
     values = parameters.resolve(case.declared, given)
     settings = {key: parameters.plain(values[key]) for key in given}
     texts = {}

@@ -66,6 +66,10 @@ class Display:
                 f"{task.name}  {outcome.state.value}. {outcome.message}", style="green"
             )
             self.out.print(f"  {shown(outcome.path or '')}")
+            for notice in outcome.notices:
+                self.errors.print(f"  {notice}", style="yellow")
+            if outcome.problem:
+                self.errors.print(f"{task.name}: {outcome.problem}", style="red")
         else:
             self.errors.print(f"{task.name}: {outcome.message}", style="red")
             if outcome.path:
@@ -81,7 +85,8 @@ def publish(
     store.tidy_all()
     tasks = [Task(job, store, force, browser) for job in planned]
     states = {
-        outcome.state for outcome in _run_all(tasks, jobs or default_jobs(), display)
+        State.FAILED if outcome.problem else outcome.state
+        for outcome in _run_all(tasks, jobs or default_jobs(), display)
     }
     try:
         for folder in index.rebuild(store):

@@ -99,7 +99,7 @@ def days(first: date, last: date | None = None) -> str:
 
 def publish(html: Markup, text: str | None = None, **marks: Any) -> None:
     bundle = {"text/html": str(html), "text/plain": text or html.striptags()}
-    display(bundle, raw=True, metadata={MARK: marks} if marks else {})
+    display(bundle, raw=True, metadata={MARK: marks})
 
 
 def _paragraph(style: str, text: Markup, **marks: Any) -> None:

@@ -27,6 +27,11 @@ for (const listing of all(".listing")) {
   listing.append(button);
 }
 
+// An output that needs the network is fetched only when the reader asks.
+for (const button of all("[data-online]")) {
+  button.onclick = () => button.replaceWith(make("iframe", { className: "online", srcdoc: button.dataset.online }));
+}
+
 // Contents that follow the scroll, and open the current section's subsections.
 const entries = [];
 for (const link of all(".contents a")) {

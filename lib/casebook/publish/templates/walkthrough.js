@@ -4,7 +4,6 @@ const guessSwitch = one("#guess-switch");
 const screens = all(".screen");
 let current = 0;
 
-
 const fitScreen = () => {
   const screen = screens[current];
   const parts = [screen, ...screen.querySelectorAll(".code, .showing, .scroll:not(.long)")];
@@ -26,6 +25,7 @@ const go = (position) => {
   fitScreen();
   scrollTo(0, 0);
 };
+const back = () => go(current - 1);
 const advance = () => {
   if (screens[current].matches(".veiled")) screens[current].classList.remove("veiled");
   else go(current + 1);
@@ -51,13 +51,12 @@ const followAddress = () => {
 walkSwitch.onclick = () => walk(!pressed(walkSwitch));
 guessSwitch.onclick = () => guessSwitch.setAttribute("aria-pressed", !pressed(guessSwitch));
 codeSwitch.addEventListener("click", () => pressed(walkSwitch) && fitScreen());
-one("#walk-back").onclick = () => go(current - 1);
+one("#walk-back").onclick = back;
 one("#walk-on").onclick = advance;
 addEventListener("hashchange", followAddress);
 followAddress();
 
 // Clickers send the arrows, the page keys or Space; and a full stop or B to blank the screen.
-const back = () => go(current - 1);
 const blank = () => document.body.classList.toggle("blanked");
 const actions = {
   ArrowRight: advance, ArrowDown: advance, PageDown: advance, " ": advance,
