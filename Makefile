@@ -2,17 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install reports test bench pins
+.PHONY: install reports test bench pins oldest
 
 install: $(INSTALLED)
 
-# Without compiled bytecode, importing TensorFlow takes more than twice as long.
 $(INSTALLED): pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
-		--constraint constraints.txt --editable '.[dev]'
-	touch $@
+	@$(PYTHON) install.py
+	@touch $@
 
 reports: $(INSTALLED)
 	$(BIN)/casebook run postcodes mnist glass scotty scotty-flights scotty-lesson glass-lesson \
@@ -24,6 +20,14 @@ test: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+# The quick reports on the lowest versions that pyproject.toml admits.
+oldest: $(INSTALLED)
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/oldest
+	$(BIN)/uv pip install --quiet --python .venv/oldest --resolution lowest-direct \
+		--only-binary :all: --no-binary casebook '.[search]'
+	.venv/oldest/bin/casebook run $(basename $(notdir $(wildcard params/*-quick.yaml))) \
+		--out .venv/oldest/runs
 
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -3,13 +3,16 @@
 import json
 import os
 import sys
+from importlib import metadata
 from pathlib import Path
 from types import SimpleNamespace
 
 import click
 import pytest
 from conftest import casebook, write_notebook
+from packaging.specifiers import SpecifierSet
 
+import install
 from casebook import cli, provenance
 from casebook.publish import pdf, terminal
 from casebook.publish.plan import plan
@@ -118,3 +121,69 @@ def test_browsers_are_found_where_they_install(tmp_path, monkeypatch, variable, 
     monkeypatch.setenv(variable, str(tmp_path))
     browser = stand_in(tmp_path / place)
     assert pdf.find_browser() == str(browser)
+
+
+@pytest.fixture
+def installer(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    monkeypatch.setattr(install, "VENV", tmp_path / ".venv")
+    monkeypatch.setattr(install, "BIN", tmp_path / ".venv/bin")
+    return install
+
+
+def fake_python(path, script):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{script}")
+    path.chmod(0o755)
+    return str(path)
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        ("echo 3.9", "needs Python 3.11 to 3.14"),
+        ("echo 3.15", "needs Python 3.11 to 3.14"),
+        (
+            'case "$2" in *ensurepip*) exit 1;; esac; echo 3.12',
+            "apt install python3.12-venv",
+        ),
+    ],
+)
+def test_a_python_that_will_not_do_gets_a_line_and_leaves_nothing(
+    installer, tmp_path, monkeypatch, script, message
+):
+    monkeypatch.setattr(sys, "executable", fake_python(tmp_path / "python", script))
+    with pytest.raises(SystemExit, match=message):
+        installer.make_environment()
+    assert not installer.VENV.exists()
+
+
+def test_an_old_pythons_environment_gives_way_to_one_on_the_path(
+    installer, tmp_path, monkeypatch
+):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin" / f"python{installer.PYTHONS[0]}").symlink_to(
+        os.path.realpath(sys.executable)
+    )
+    monkeypatch.setattr(
+        sys, "executable", fake_python(installer.BIN / "python", "echo 3.9")
+    )
+    installer.make_environment()
+    assert (
+        installer.output_of(str(installer.BIN / "python"), installer.VERSION)
+        in installer.PYTHONS
+    )
+
+
+def test_a_platform_without_tensorflow_is_named(monkeypatch):
+    monkeypatch.setattr(install.platform, "system", lambda: "Darwin")
+    monkeypatch.setattr(install.platform, "machine", lambda: "x86_64")
+    with pytest.raises(SystemExit, match=r"TensorFlow has no wheel .* Darwin x86_64"):
+        install.check_platform()
+
+
+def test_the_installer_and_the_package_claim_the_same_pythons():
+    claimed = SpecifierSet(metadata.metadata("casebook")["Requires-Python"])
+    assert (
+        list(claimed.filter(f"3.{minor}" for minor in range(6, 30))) == install.PYTHONS
+    )

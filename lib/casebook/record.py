@@ -81,7 +81,7 @@ def _import_tensorflow_quietly(cell: Any) -> None:
     ):
         return
     saved = os.dup(2)
-    with open(os.devnull, "w") as nowhere:
+    with open(os.devnull, "wb") as nowhere:
         os.dup2(nowhere.fileno(), 2)
     try:
         importlib.import_module("keras").ops.zeros(
