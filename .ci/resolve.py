@@ -4,6 +4,7 @@ import os
 import runpy
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 
 claims = runpy.run_path("install.py")
@@ -26,10 +27,21 @@ compile_pins += [
 ]
 oldest_macos = os.environ | {"MACOSX_DEPLOYMENT_TARGET": "13.0"}
 
-for python, platform in product(claims["PYTHONS"], claims["PLATFORMS"].values()):
-    target = ["--python-version", python, "--python-platform", platform]
-    if subprocess.call(
-        compile_pins + target, stdout=subprocess.DEVNULL, env=oldest_macos
-    ):
-        sys.exit(f"The pins do not resolve for Python {python} on {platform}.")
-    print(f"The pins resolve for Python {python} on {platform}.")
+
+def resolves(target: tuple[str, str]) -> bool:
+    options = ["--python-version", target[0], "--python-platform", target[1]]
+    failed = subprocess.call(
+        compile_pins + options, stdout=subprocess.DEVNULL, env=oldest_macos
+    )
+    print(
+        "Python {} on {}:".format(*target),
+        "no solution" if failed else "the pins resolve",
+    )
+    return not failed
+
+
+with ThreadPoolExecutor(8) as threads:
+    results = list(
+        threads.map(resolves, product(claims["PYTHONS"], claims["PLATFORMS"].values()))
+    )
+sys.exit(not all(results))
