@@ -37,6 +37,7 @@ INNER_TYPES = (
     "numpy.dtype",
     "scipy._lib.array_api_compat.numpy._aliases.asarray",
     "scipy.interpolate._bsplines.BSpline",
+    "scipy.interpolate._bsplines._BSpline",
     "sklearn._loss.",
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
     "sklearn.tree._tree.Tree",
@@ -118,9 +119,8 @@ def load_model(source: str) -> Loaded:
         return float(np.abs(_checked_answers(model) - saved["answers"]).max())
 
     try:
-        with warnings.catch_warnings(
-            action="ignore"
-        ):  # about versions: the answers are checked
+        # Warnings are about versions, and the answers are checked.
+        with warnings.catch_warnings(action="ignore"):
             model = _model(saved, _estimators(folder / ESTIMATORS))
             if moved_by(model) < TOLERANCE:
                 return Loaded(model, checksum(files), saved["scikit-learn"], None)
