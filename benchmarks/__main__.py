@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import measure
-from casebook.record import thread_settings
+from casebook.runtime import thread_settings
 
 # As in a notebook, before NumPy is imported. Commands that we time get the plain environment.
 measure.ENVIRONMENT.update(os.environ)

@@ -1,5 +1,6 @@
 """The `casebook` command. Each subcommand imports what it needs, so that help comes at once."""
 
+import gc
 import io
 import signal
 import sys
@@ -9,6 +10,7 @@ from typing import Any
 import click
 
 from casebook.errors import InputError
+from casebook.runtime import collect_garbage_seldom
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 PAIRS: dict[str, Any] = {"nargs": 2, "multiple": True, "metavar": "NAME VALUE"}
@@ -100,7 +102,12 @@ def run(
 
     from casebook.publish.terminal import publish
 
-    raise SystemExit(publish(planned, out.expanduser(), jobs, pdf, force))
+    # jsonschema would spend most of a second on this grammar, for a format that no notebook uses.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    collect_garbage_seldom()
+    code = publish(planned, out.expanduser(), jobs, pdf, force)
+    gc.freeze()  # or Python sweeps every module on its way out
+    raise SystemExit(code)
 
 
 @main.command("list")

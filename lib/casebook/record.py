@@ -5,12 +5,10 @@ from __future__ import annotations
 import ast
 import base64
 import gzip
-import importlib
 import json
 import os
 import random
 import re
-import sys
 import tempfile
 from dataclasses import dataclass, field
 from datetime import date, datetime
@@ -20,7 +18,7 @@ from typing import TYPE_CHECKING, Any
 from IPython import get_ipython
 from IPython.display import display
 
-from casebook import inputs, parameters, provenance
+from casebook import inputs, parameters, provenance, runtime
 from casebook.errors import InputError
 from casebook.ledger import Ledger
 
@@ -48,9 +46,10 @@ def start(case: str, namespace: dict[str, Any]) -> Run:
     random.seed(values.get("seed"))
     if shell := get_ipython():
         shell.set_custom_exc((ImportError,), _explain_moved_names)
-        shell.events.register("pre_run_cell", _import_tensorflow_quietly)
+        shell.events.register("pre_run_cell", runtime.import_tensorflow_quietly)
 
-    os.environ.update(thread_settings(values.get("threads", 1)))
+    runtime.collect_garbage_seldom()
+    os.environ.update(runtime.thread_settings(values.get("threads", 1)))
 
     folder = (
         values.get("output_dir")
@@ -74,24 +73,6 @@ def start(case: str, namespace: dict[str, Any]) -> Run:
     return run
 
 
-def _import_tensorflow_quietly(cell: Any) -> None:
-    """Its C++ core writes start-up notices straight to descriptor 2, whatever its log level."""
-    if "tensorflow" in sys.modules or not re.search(
-        r"(?m)^import keras", cell.raw_cell
-    ):
-        return
-    saved = os.dup(2)
-    with open(os.devnull, "wb") as nowhere:
-        os.dup2(nowhere.fileno(), 2)
-    try:
-        importlib.import_module("keras").ops.zeros(
-            1
-        )  # the first operation has its own notices
-    finally:
-        os.dup2(saved, 2)
-        os.close(saved)
-
-
 def _explain_moved_names(
     shell: Any, kind: type, error: ImportError, trace: Any, tb_offset: int | None = None
 ) -> None:
@@ -105,24 +86,6 @@ def _explain_moved_names(
         shell.showtraceback((InputError, advice, None))
     else:
         shell.showtraceback((kind, error, trace), tb_offset=tb_offset)
-
-
-def thread_settings(threads: int) -> dict[str, str]:
-    """The environment that NumPy and TensorFlow read when they are first imported."""
-    cores = str(min(threads, os.cpu_count() or 1))
-    return {
-        "OMP_NUM_THREADS": "1",
-        "OPENBLAS_NUM_THREADS": "1",
-        "TF_NUM_INTRAOP_THREADS": cores,
-        "TF_NUM_INTEROP_THREADS": "-1"
-        if cores == "1"
-        else cores,  # -1: in the calling thread
-        "TF_CPP_MIN_LOG_LEVEL": "3",
-        "TF_ENABLE_ONEDNN_OPTS": os.environ.get(
-            "TF_ENABLE_ONEDNN_OPTS", "1"
-        ),  # faster on AMD too
-        "KERAS_BACKEND": "tensorflow",
-    }
 
 
 def _find_parameters(

@@ -58,17 +58,18 @@ def fit(
     if _needs_plain_fit(model, arguments):
         return model.fit(**arguments)
 
-    columns = [_array(column) for column in (x, y, sample_weight) if column is not None]
+    columns = [
+        x,
+        *(_array(column) for column in (y, sample_weight) if column is not None),
+    ]
     if validation_split and validation_data is None:
         cut = int(x.shape[0] * (1 - validation_split))
         if not 0 < cut < x.shape[0]:
             raise ValueError(
                 f"{x.shape[0]} rows are too few for validation_split={validation_split}."
             )
-        columns, validation_data = (
-            [c[:cut] for c in columns],
-            [c[cut:] for c in columns],
-        )
+        whole = [_array(column) for column in columns]
+        columns, validation_data = [c[:cut] for c in whole], [c[cut:] for c in whole]
     if class_weight:
         labels = columns[1].reshape(len(columns[1]), -1)
         labels = (
@@ -80,7 +81,7 @@ def fit(
             np.array([float(class_weight.get(label, 1)) for label in labels])
         )
     training, validation = _tensors(columns), _tensors(validation_data or ())
-    rows, batch_size = len(columns[0]), batch_size or 32
+    rows, batch_size = len(training[0]), batch_size or 32
 
     if not model.optimizer.built:
         model.optimizer.build(model.trainable_variables)
@@ -189,15 +190,19 @@ def _is_due(epoch: int, frequency: int | list[int]) -> bool:
     return epoch in frequency if isinstance(frequency, list) else epoch % frequency == 0
 
 
-def _tensors(columns: Sequence[ArrayLike]) -> tuple[tf.Tensor, ...]:
-    arrays = [_array(column) for column in columns]
-    if len({len(array) for array in arrays}) > 1:
-        raise ValueError(
-            f"The arrays differ in length: {[len(array) for array in arrays]}."
-        )
-    return tuple(
-        tf.constant(a if a.dtype.kind in "iu" else a.astype("float32", copy=False))
-        for a in arrays
+def _tensors(columns: Sequence[Any]) -> tuple[tf.Tensor, ...]:
+    if len(set(lengths := [column.shape[0] for column in columns])) > 1:
+        raise ValueError(f"The arrays differ in length: {lengths}.")
+    return tuple(map(_tensor, columns))
+
+
+def _tensor(column: Any) -> tf.Tensor:
+    """A tensor is used as it is, so several models can share one copy of their data."""
+    if isinstance(column, tf.Tensor) and column.dtype == tf.float32:
+        return column
+    array = _array(column)
+    return tf.constant(
+        array if array.dtype.kind in "iu" else array.astype("float32", copy=False)
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import os
 import threading
 import time
@@ -48,6 +49,12 @@ class Outcome:
 
 
 INTERRUPTED = Outcome(State.FAILED, "interrupted")
+
+
+def _load_renderer() -> None:
+    """While the kernel works, so that a finished notebook need not wait for it."""
+    with _IMPORTING:
+        importlib.import_module("casebook.publish.render")
 
 
 def default_jobs() -> int:
@@ -200,6 +207,7 @@ class Task:
         self._execution = execution = Execution(job.case, values, *folders)
         if self._stopped.is_set():
             execution.stop()
+        threading.Thread(target=_load_renderer).start()
         failure = execution.run()
         self._execution, self._stage = None, "Rendering"
         if self._stopped.is_set():
