@@ -8,7 +8,7 @@ from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
-from casebook.cases.scotty import backtest, counts, features, outlook, special
+from casebook.cases.scotty import backtest, counts, curves, features, outlook, special
 from casebook.learn import scores
 from casebook.learn.caret import caret_statistics
 from casebook.learn.folds import forward_folds, periods
@@ -193,3 +193,38 @@ def test_only_a_clear_effect_of_special_days_is_used():
     )
     assert found["demand"][-3:].fillna(0).tolist() == pytest.approx([3, 0, 0], abs=0.2)
     assert found["share"].isna().all()
+
+
+@given(
+    st.integers(0, 99),
+    st.integers(1, 4),
+    st.sampled_from([3, 40, 600]),
+    st.sampled_from([0.0, 9.0]),
+)
+def test_daily_curves_are_scikit_learns_logistic_regression(
+    seed, areas, rows, contrast
+):
+    rng = np.random.default_rng(seed)
+    area, slot = rng.integers(areas, size=rows), rng.integers(168, size=rows)
+    hours = pd.DataFrame(
+        {
+            "area": pd.Categorical(area, range(areas + 1)),
+            "weekday": slot // 24,
+            "hour": slot % 24,
+        }
+    )
+    short = (
+        rng.logistic(size=rows) < contrast * (area - 1 + np.sin(slot * np.pi / 12)) - 1
+    )
+    short[:2], weight = [True, False], rng.uniform(0.05, 12, rows)
+    x = np.hstack(
+        [
+            curves.SHARED[slot, 1:],
+            *(curves.OWN[slot] * (area == a)[:, None] for a in range(areas)),
+        ]
+    )
+    stock = LogisticRegression(C=0.5, solver="newton-cholesky", tol=1e-10).fit(
+        x, short, weight
+    )
+    ours = curves.DailyCurves(C=0.5).fit(hours, short, weight)
+    assert ours.predict(hours) == pytest.approx(stock.predict_proba(x)[:, 1], abs=1e-4)

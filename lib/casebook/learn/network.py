@@ -1,5 +1,6 @@
 """A Keras model as a scikit-learn classifier, which is traced once however many folds fit it."""
 
+import threading
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, Self
@@ -15,6 +16,7 @@ from casebook.learn.frozen import FrozenNetwork
 
 Builder = Callable[..., keras.Model]
 MOST_BATCHES = 64  # a larger table gets larger batches, not a longer wait
+_IN_USE = threading.Lock()  # classifiers share their Keras model
 
 
 @lru_cache(maxsize=32)
@@ -56,20 +58,23 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         """`watch` is scored after each epoch, for `history_`. It steers nothing."""
         self.classes_ = np.unique(y)
         shape = (x.shape[1], len(self.classes_))
-        self._model, start = _shared(self.build, self.seed, *shape, *self.settings)
-        for variable, value in zip(_state(self._model), start):
-            variable.assign(value)  # nothing from the fold before may reach this one
-        np.random.seed(self.seed)
-        self.history_ = trainer.fit(
-            self._model,
-            x,
-            self._one_hot(y),
-            max(self.batch_size, x.shape[0] // MOST_BATCHES),
-            self.epochs,
-            callbacks=callbacks,
-            validation_data=watch and (watch[0], self._one_hot(watch[1])),
-        )
-        self.weights_ = self._model.get_weights()
+        with _IN_USE:
+            self._model, start = _shared(self.build, self.seed, *shape, *self.settings)
+            for variable, value in zip(_state(self._model), start):
+                variable.assign(
+                    value
+                )  # nothing from the fold before may reach this one
+            np.random.seed(self.seed)
+            self.history_ = trainer.fit(
+                self._model,
+                x,
+                self._one_hot(y),
+                max(self.batch_size, x.shape[0] // MOST_BATCHES),
+                self.epochs,
+                callbacks=callbacks,
+                validation_data=watch and (watch[0], self._one_hot(watch[1])),
+            )
+            self.weights_ = self._model.get_weights()
         return self
 
     def _one_hot(self, y: ArrayLike) -> np.ndarray:
@@ -82,7 +87,8 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         return self._model
 
     def predict_proba(self, x: Any) -> np.ndarray:
-        outputs = trainer.predict(self.model_, x).astype(float)
+        with _IN_USE:
+            outputs = trainer.predict(self.model_, x).astype(float)
         return outputs / outputs.sum(1, keepdims=True)
 
     def predict(self, x: Any) -> np.ndarray:

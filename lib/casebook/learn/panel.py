@@ -10,9 +10,8 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 from sklearn.base import BaseEstimator, clone
 
-DOUBT = (
-    0.01  # of every model's answer goes to the classes' shares, so that none is certain
-)
+# This much of every model's answer goes to the classes' shares, so that none is certain.
+DOUBT = 0.01
 
 
 class Panel(BaseEstimator):

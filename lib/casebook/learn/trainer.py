@@ -4,6 +4,7 @@ Plain `fit` builds a data pipeline for every epoch and returns to Python after e
 which is most of the time that a small model takes.
 """
 
+import threading
 import time
 import zipfile
 from collections.abc import Mapping, Sequence
@@ -17,6 +18,7 @@ import tensorflow as tf
 from numpy.typing import ArrayLike
 
 from casebook.errors import InputError
+from casebook.learn import passes
 from casebook.progress import status_line
 
 BATCH_HOOKS = [
@@ -25,7 +27,8 @@ BATCH_HOOKS = [
     for edge in ("begin", "end")
 ]
 EVALUATION_BATCH = 512
-SMALL_MODEL = 20_000  # parameters
+FLAT_BATCH = 4096  # for rows of plain numbers, which take little memory
+_TRACING = threading.Lock()
 
 
 def fit(
@@ -58,33 +61,15 @@ def fit(
     if _needs_plain_fit(model, arguments):
         return model.fit(**arguments)
 
-    columns = [
-        x,
-        *(_array(column) for column in (y, sample_weight) if column is not None),
-    ]
-    if validation_split and validation_data is None:
-        cut = int(x.shape[0] * (1 - validation_split))
-        if not 0 < cut < x.shape[0]:
-            raise ValueError(
-                f"{x.shape[0]} rows are too few for validation_split={validation_split}."
-            )
-        whole = [_array(column) for column in columns]
-        columns, validation_data = [c[:cut] for c in whole], [c[cut:] for c in whole]
-    if class_weight:
-        labels = columns[1].reshape(len(columns[1]), -1)
-        labels = (
-            labels.argmax(1)
-            if labels.shape[1] > 1
-            else labels[:, 0].round().astype(int)
+    # Tracing holds Python's lock, so models that start together are ready sooner in turn.
+    with _TRACING:
+        training, validation = _split(
+            x, y, sample_weight, class_weight, validation_split, validation_data
         )
-        columns.append(
-            np.array([float(class_weight.get(label, 1)) for label in labels])
-        )
-    training, validation = _tensors(columns), _tensors(validation_data or ())
+        if not model.optimizer.built:
+            model.optimizer.build(model.trainable_variables)
+        passes.traced(model, "train_step", training)
     rows, batch_size = len(training[0]), batch_size or 32
-
-    if not model.optimizer.built:
-        model.optimizer.build(model.trainable_variables)
     hooks = keras.callbacks.CallbackList(
         list(callbacks or ()),
         add_history=True,
@@ -103,11 +88,11 @@ def fit(
             show(f"epoch {epoch + 1}/{epochs}")
             hooks.on_epoch_begin(epoch)
             order = shuffler.permutation(rows) if shuffle else np.arange(rows)
-            logs = _run_pass(model, "train_step", training, order, batch_size)
+            logs = passes.run(model, "train_step", training, order, batch_size)
             if validation and _is_due(epoch + 1, validation_freq):
                 hooks.on_test_begin()
                 order, size = np.arange(len(validation[0])), validation_batch_size
-                scores = _run_pass(
+                scores = passes.run(
                     model, "test_step", validation, order, size or EVALUATION_BATCH
                 )
                 hooks.on_test_end(scores)
@@ -147,16 +132,50 @@ def load(path: Path) -> keras.Model:
 
 def predict(model: keras.Model, x: Any) -> np.ndarray:
     """`model.predict` without its data pipeline, which costs 60 ms a call."""
-    starts = range(0, x.shape[0], EVALUATION_BATCH)
+    size = FLAT_BATCH if len(x.shape) == 2 else EVALUATION_BATCH
     batches = (
-        _array(x[start : start + EVALUATION_BATCH]).astype("float32")
-        for start in starts
+        _array(x[start : start + size]).astype("float32", copy=False)
+        for start in range(0, x.shape[0], size)
     )
     return np.concatenate([model(batch, training=False) for batch in batches])
 
 
 def _array(x: Any) -> np.ndarray:
     return np.asarray(x.toarray() if hasattr(x, "toarray") else x)
+
+
+def _split(
+    x: Any,
+    y: Any,
+    sample_weight: Any,
+    class_weight: dict[int, float] | None,
+    validation_split: float,
+    validation_data: Any,
+) -> tuple[passes.Columns, passes.Columns]:
+    """The training and validation rows, as `fit` would take them."""
+    columns = [
+        x,
+        *(_array(column) for column in (y, sample_weight) if column is not None),
+    ]
+    if validation_split and validation_data is None:
+        cut = int(x.shape[0] * (1 - validation_split))
+        if not 0 < cut < x.shape[0]:
+            raise ValueError(
+                f"{x.shape[0]} rows are too few for validation_split={validation_split}."
+            )
+        whole = [_array(column) for column in columns]
+        columns, validation_data = [c[:cut] for c in whole], [c[cut:] for c in whole]
+    if class_weight:
+        labels = columns[1].reshape(len(columns[1]), -1)
+        labels = (
+            labels.argmax(1)
+            if labels.shape[1] > 1
+            else labels[:, 0].round().astype(int)
+        )
+        columns.append(
+            np.array([float(class_weight.get(label, 1)) for label in labels])
+        )
+    return _tensors(columns), _tensors(validation_data or ())
 
 
 def _needs_plain_fit(model: keras.Model, arguments: dict[str, Any]) -> bool:
@@ -204,62 +223,3 @@ def _tensor(column: Any) -> tf.Tensor:
     return tf.constant(
         array if array.dtype.kind in "iu" else array.astype("float32", copy=False)
     )
-
-
-class _Traces:
-    """Traced passes of one model. A plain class, so that Keras neither tracks nor saves them."""
-
-    def __init__(self, model: keras.Model) -> None:
-        self.passes: dict[Any, Any] = {}
-        # Scheduling ops across threads costs more than it saves, unless there are cores to spare.
-        is_small = (
-            model.count_params() < SMALL_MODEL
-        ) and not tf.config.list_logical_devices("GPU")
-        self.executor = "SINGLE_THREADED_EXECUTOR" if is_small else ""
-
-
-def _run_pass(
-    model: keras.Model,
-    step_name: str,
-    columns: tuple[tf.Tensor, ...],
-    order: np.ndarray,
-    size: int,
-) -> dict[str, float]:
-    """Run a step over the rows in `order`. Traced once per `compile`, for any number of rows."""
-
-    def one_pass(
-        columns: tuple[tf.Tensor, ...], order: tf.Tensor, size: tf.Tensor
-    ) -> Any:
-        def one_batch(start: tf.Tensor) -> tuple[tf.Tensor]:
-            rows = order[start : start + size]
-            getattr(model, step_name)(
-                tuple(tf.gather(column, rows) for column in columns)
-            )
-            return (start + size,)
-
-        model.reset_metrics()
-        total = tf.size(order)
-        tf.while_loop(
-            lambda start: start < total, one_batch, (0,), parallel_iterations=1
-        )
-        scores: dict[str, tf.Tensor] = {}
-        for metric in model.metrics:
-            result = metric.result()
-            scores |= result if isinstance(result, dict) else {metric.name: result}
-        return scores
-
-    specs = tuple(
-        tf.TensorSpec((None, *column.shape[1:]), column.dtype) for column in columns
-    )
-    if "_traces" not in model.__dict__:
-        model.__dict__["_traces"] = _Traces(model)
-    traces = model.__dict__["_traces"]
-    passes = traces.passes
-    key = (step_name, specs, model.metrics[0])  # `compile` makes a new loss tracker
-    with tf.experimental.function_executor_type(traces.executor):
-        if key not in passes:
-            passes[key] = tf.function(one_pass, autograph=False).get_concrete_function(
-                specs, tf.TensorSpec([None], tf.int32), tf.TensorSpec([], tf.int32)
-            )
-        scores = passes[key](columns, tf.constant(order, tf.int32), tf.constant(size))
-    return {name: score.numpy().tolist() for name, score in scores.items()}

@@ -1,4 +1,4 @@
-"""Building blocks for models of an area's hours: shrunk means, daily curves and lags."""
+"""Building blocks for models of an area's hours: shrunk means, lags and codes."""
 
 import numpy as np
 import pandas as pd
@@ -9,14 +9,17 @@ from sklearn.preprocessing import OneHotEncoder
 
 SLOT = ["area", "weekday", "hour"]
 LEVEL_PENALTY = 6
-HARMONICS = 6
 LAGS = 8
 
 
 def recency(past: pd.DataFrame, half_life: float) -> np.ndarray:
     """A weight for each hour, which halves with every `half_life` days of its age."""
-    age = (past["day"].max() - past["day"]).dt.days.to_numpy()
+    age = _days_before(past["day"].max(), past)
     return (0.5 ** (np.arange(age.max() + 1) / half_life))[age]
+
+
+def _days_before(end: pd.Timestamp, hours: pd.DataFrame) -> np.ndarray:
+    return (end.to_datetime64() - hours["day"].to_numpy()) // np.timedelta64(1, "D")
 
 
 def shrunk(
@@ -66,40 +69,17 @@ def pool(past: pd.DataFrame, **weights: np.ndarray) -> pd.DataFrame:
     return past[[*SLOT, "weekend", "short"]].iloc[first].assign(**sums)
 
 
-def daily_curves(hours: pd.DataFrame) -> sparse.csr_matrix:
-    """Sines and cosines of the hour: once for all, and again for each area and kind of day.
+def area_ranks(cells: pd.DataFrame, hours: pd.DataFrame) -> np.ndarray:
+    """For each of `hours`, its area's place in the order of how often `cells` ran short.
 
-    Finer waves and smaller groups are scaled down, so a ridge penalty shrinks them harder.
+    Boosting uses only that order, and sorts no more than 255 values without a slow search.
     """
-    angle = np.arange(24) * (2 * np.pi / 24)
-    waves = [
-        wave(k * angle) / np.sqrt(k)
-        for k in range(1, HARMONICS + 1)
-        for wave in (np.sin, np.cos)
-    ]
-    curve = np.column_stack([np.full(24, 2.0), *waves])[hours["hour"]]
-
-    def for_each(group: ArrayLike, groups: int, scale: ArrayLike) -> sparse.csr_matrix:
-        width = curve.shape[1]
-        columns = np.asarray(group, int)[:, None] * width + np.arange(width)
-        values = curve * np.reshape(scale, (-1, 1))
-        starts = np.arange(len(hours) + 1) * width
-        return sparse.csr_matrix(
-            (values.ravel(), columns.ravel(), starts), (len(hours), groups * width)
-        )
-
-    area, areas = hours["area"].cat.codes, len(hours["area"].cat.categories)
-    weekend, everyone = hours["weekend"].to_numpy(), np.zeros(len(hours))
-    blocks = [
-        for_each(everyone, 1, 1),
-        for_each(everyone, 1, weekend),
-        for_each(area, areas, 1),
-        for_each(area, areas, 0.5 * weekend),
-        for_each(hours["weekday"], 7, 0.5),
-    ]
-    curves = sparse.hstack(blocks, "csr")
-    curves.eliminate_zeros()
-    return curves
+    names = cells["area"].cat.categories
+    areas = pd.DataFrame({"area": pd.Categorical(names, names)})
+    lost, weight = cells["weight"] * cells["short"], cells["weight"]
+    rate = shrunk(cells, areas, ["area"], lost, weight, lost.sum() / weight.sum(), 12)
+    rank = np.searchsorted(np.sort(rate), rate) * min(len(names), 250) // len(names)
+    return rank[hours["area"].cat.codes]
 
 
 def at_recent_level(
@@ -123,7 +103,7 @@ def weekly_lags(past: pd.DataFrame, hours: pd.DataFrame, column: str) -> pd.Data
     end = past["day"].max()
 
     def place(frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        weeks_ago = ((end - frame["day"]).dt.days.to_numpy() // 7).clip(-1)
+        weeks_ago = (_days_before(end, frame) // 7).clip(-1)
         slot = 24 * frame["weekday"].to_numpy(int) + frame["hour"].to_numpy()
         return weeks_ago, frame["area"].cat.codes.to_numpy(), slot
 

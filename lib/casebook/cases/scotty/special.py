@@ -108,9 +108,8 @@ def effects(past: pd.DataFrame, days: pd.DataFrame) -> pd.DataFrame:
     """
     if days.empty:
         return pd.DataFrame(index=days.index, columns=["demand", "share"], dtype=float)
-    lost = (
-        "unserved" if past["unserved"].any() else "short"
-    )  # a table of verdicts has no counts
+    # A table of verdicts has no counts.
+    lost = "unserved" if past["unserved"].any() else "short"
     daily = past.groupby("day").agg(
         asked=("requests", "sum"), lost=(lost, "sum"), hours=("hour", "size")
     )
