@@ -63,7 +63,7 @@ def example(page):
 
 def test_the_manuals_own_case(tmp_path):
     (tmp_path / "notebooks").mkdir()
-    (tmp_path / "notebooks/dice.py").write_text(example("architecture.md"))
+    (tmp_path / "notebooks/dice.py").write_text(example("notebooks.md"))
     subprocess.run(
         [sys.executable, "-m", "jupytext", "--to", "ipynb", "notebooks/dice.py"],
         cwd=tmp_path,
