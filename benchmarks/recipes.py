@@ -11,9 +11,8 @@ from keras import layers
 from casebook.cases.digits.datasets import read_image_set
 from casebook.inputs import DATASETS
 
-Recipe = tuple[
-    keras.Model, dict[str, Any]
-]  # a compiled model, and the arguments of its fit
+# A compiled model, and the arguments of its fit.
+Recipe = tuple[keras.Model, dict[str, Any]]
 
 
 def _compiled(

@@ -61,9 +61,8 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         with _IN_USE:
             self._model, start = _shared(self.build, self.seed, *shape, *self.settings)
             for variable, value in zip(_state(self._model), start):
-                variable.assign(
-                    value
-                )  # nothing from the fold before may reach this one
+                # Nothing from the fold before may reach this one.
+                variable.assign(value)
             np.random.seed(self.seed)
             self.history_ = trainer.fit(
                 self._model,

@@ -19,9 +19,8 @@ def tuned(model: Pipeline, grid: Mapping[str, Sequence[Any]], seed: int) -> Pipe
     *steps, last = (step for _, step in model.steps)
     if isinstance(last, NetworkClassifier):
         return make_pipeline(*steps, TunedNetwork(last, grid))
-    inner = KFold(
-        3, shuffle=True, random_state=seed
-    )  # not stratified, so no class is too rare
+    # Not stratified, so no class is too rare.
+    inner = KFold(3, shuffle=True, random_state=seed)
     return make_pipeline(
         *steps, GridSearchCV(last, grid, scoring=_minus_log_loss, cv=inner)
     )

@@ -33,9 +33,8 @@ class Parameter:
     def _type(self) -> Any:
         """None for no annotation, or for one that only the running notebook can know."""
         try:
-            return eval(
-                self.annotation or "None", dict(TYPES)
-            )  # the notebook's own code
+            # The notebook's own code.
+            return eval(self.annotation or "None", dict(TYPES))
         except (NameError, AttributeError, TypeError):
             return None
 

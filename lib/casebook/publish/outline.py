@@ -83,9 +83,8 @@ def first_failure(cells: list[Any]) -> Failure | None:
         for output in cell["outputs"]:
             if output["output_type"] == "error":
                 return Failure(section, output["ename"], output["evalue"])
-        if metadata.get("papermill", {}).get(
-            "exception"
-        ):  # IPython only prints a bad magic
+        # IPython only prints a bad magic.
+        if metadata.get("papermill", {}).get("exception"):
             printed = [o["text"] for o in cell["outputs"] if o.get("name") == "stderr"]
             kind, _, message = "".join(printed[-1:]).partition(": ")
             return Failure(section, kind or "Error", message)

@@ -163,9 +163,8 @@ def _target(text: str) -> tuple[catalog.Case, dict[str, Any]]:
     if text.lower().endswith((".yaml", ".yml")):
         path = Path(text).expanduser()
         if not path.exists() and path.parent.name == "params":
-            path = known.get(
-                path.stem, path
-            )  # the manual's paths work outside a checkout too
+            # The manual's paths work outside a checkout too.
+            path = known.get(path.stem, path)
         return catalog.case_of(path), read_parameter_file(path)
     if text in known:
         return catalog.case_of(known[text]), read_parameter_file(known[text])

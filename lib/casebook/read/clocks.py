@@ -93,9 +93,8 @@ def _exact(pattern: str | None) -> str:
             f"THEN try_strptime({digits}, '%Y%m%d%H%M%S') END"
         )
     text = "trim(time)"
-    if clock := re.search(
-        r"(?<!%.)%H%M(%S)?$", pattern
-    ):  # a spreadsheet made 130 of 0130
+    # A spreadsheet made 130 of 0130.
+    if clock := re.search(r"(?<!%.)%H%M(%S)?$", pattern):
         last = rf"regexp_extract({text}, '\d+$')"
         zeros = f"repeat('0', {len(clock[0])} - length({last}))"
         text = rf"regexp_replace({text}, '\d+$', '') || {zeros} || {last}"

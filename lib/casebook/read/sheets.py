@@ -28,9 +28,8 @@ def read_sheets(path: Path) -> list[Sheet]:
     check_limit(path.stat().st_size, MAX_BYTES, f"bytes in {path.name}")
     try:
         with path.open("rb") as file:
-            is_ods = b"opendocument" in file.read(
-                100
-            )  # whose merged cells calamine cannot read
+            # Calamine cannot read the merged cells of these.
+            is_ods = b"opendocument" in file.read(100)
             file.seek(0)
             book = CalamineWorkbook.from_filelike(file)
             sheets = [

@@ -34,9 +34,8 @@ def database() -> Iterator[tuple[duckdb.DuckDBPyConnection, Path]]:
         ) as connection:
             connection.execute("SET TimeZone = 'UTC'")
             connection.execute("SET threads = least(current_setting('threads'), 4)")
-            with suppress(
-                duckdb.InvalidInputException
-            ):  # in Jupyter, where there is no bar
+            # Jupyter without widgets has no bar to turn off.
+            with suppress(duckdb.InvalidInputException):
                 connection.execute("SET enable_progress_bar = false")
             yield connection, Path(scratch)
 

@@ -11,9 +11,8 @@ from casebook.show import prose
 
 SHADES = [mpl.colors.to_hex(mpl.colormaps["Oranges"](step / 10)) for step in range(10)]
 DARK_FROM = 6
-Cell = (
-    Sequence[object] | None
-)  # its shade, whether it has a dot, then values for the readout
+# Its shade, whether it has a dot, then values for the readout.
+Cell = Sequence[object] | None
 
 # JupyterLab does not have the report's style sheet.
 STYLE = Markup("""<style>
@@ -30,9 +29,8 @@ class WeekMap:
     """`readout` and `brief` are templates, in which `{0}`, `{1}`... are a cell's values."""
 
     days: Sequence[str]
-    panels: Mapping[
-        str, Sequence[Cell]
-    ]  # 24 cells for each day; None where there is nothing
+    # 24 cells for each day; None where there is nothing.
+    panels: Mapping[str, Sequence[Cell]]
     readout: str
     brief: str
     noun: str

@@ -30,9 +30,8 @@ def decode(steps: np.ndarray) -> list[str]:
 def chance_of(texts: Sequence[str], steps: np.ndarray) -> np.ndarray:
     """Each text's probability: the sum over every way to spread it along the steps."""
     lengths = np.array([len(text) for text in texts])
-    states = np.zeros(
-        (len(texts), 2 * lengths.max() + 3), int
-    )  # blanks between the symbols
+    # Blanks between the symbols.
+    states = np.zeros((len(texts), 2 * lengths.max() + 3), int)
     states[:, 1:-2:2] = encode(texts, lengths.max())
     may_skip = (states[:, 2:] > 0) & (states[:, 2:] != states[:, :-2])
     reached = np.zeros(states.shape)

@@ -6,11 +6,8 @@ from scipy import ndimage, sparse
 from scipy.sparse.csgraph import connected_components
 
 HEIGHT = 32
-WRITING_HEIGHTS = (
-    19,
-    22,
-    25,
-)  # each line is read at these sizes, since its own is a guess
+# Each line is read at these sizes, since its own is a guess.
+WRITING_HEIGHTS = (19, 22, 25)
 MIN_CONTRAST = 0.12  # of ink against its paper
 MOST_MARKS, MOST_WIDTH = 400, 1024
 MARGIN = 12  # on either side, where a faint digit may stand
@@ -136,9 +133,8 @@ def _cut(picture: Image.Image, row: np.ndarray, size: int) -> np.ndarray:
     width = min(round((row[:, 5].max() - left) / scale) + MARGIN, MOST_WIDTH)
     origin = (top + bottom) / 2 + slope * left - scale * HEIGHT / 2
 
-    fine = int(
-        np.clip(np.ceil(scale), 1, 6)
-    )  # sample finely, then average, or thin strokes break
+    # Sample finely, then average, or thin strokes break.
+    fine = int(np.clip(np.ceil(scale), 1, 6))
     step = scale / fine
     mapping = (step, 0, left, slope * step, step, origin)
     cut = picture.transform(

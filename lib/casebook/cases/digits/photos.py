@@ -117,9 +117,8 @@ def read_pages(path: Path, side: int) -> list[np.ndarray]:
 
 
 def _grey(picture: Image.Image, side: int) -> np.ndarray:
-    if picture.mode.startswith(
-        ("I", "F")
-    ):  # the file does not say how many bits it uses
+    # The file does not say how many bits it uses.
+    if picture.mode.startswith(("I", "F")):
         values = np.nan_to_num(np.asarray(picture, np.float32)).clip(0)
         picture = Image.fromarray((255 * values / (values.max() or 1)).astype(np.uint8))
     picture = (

@@ -155,9 +155,8 @@ def prepare(grey: np.ndarray) -> np.ndarray:
     canvas[top : top + small.shape[0], left : left + small.shape[1]] = (
         small / small.max()
     )
-    return np.clip(
-        1.4 * canvas - 0.15, 0, 1
-    )  # resizing twice blurs more than MNIST's once
+    # Resizing twice blurs more than MNIST's once.
+    return np.clip(1.4 * canvas - 0.15, 0, 1)
 
 
 def fit_to(grey: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

@@ -85,9 +85,8 @@ def shifts(known: pd.DataFrame, new: pd.DataFrame, schema: Schema) -> pd.DataFra
 
 def _of_levels(then: pd.Series, now: pd.Series) -> tuple[float, float]:
     shares = then.value_counts(normalize=True)
-    common = shares.index[
-        shares * len(now) >= 3
-    ]  # the test needs some rows in each level
+    # The test needs some rows in each level.
+    common = shares.index[shares * len(now) >= 3]
     counts = np.array(
         [
             [

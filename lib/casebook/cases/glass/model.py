@@ -22,9 +22,8 @@ class Model:
     rule: Rule
     features: pd.DataFrame  # the training rows
     codes: np.ndarray
-    promise: dict[
-        str, Any
-    ]  # `source`, and the report's `score`, `interval` and `coverage`
+    # `source`, and the report's `score`, `interval` and `coverage`.
+    promise: dict[str, Any]
 
     @classmethod
     def train(cls, panel: Panel, rule: Rule, samples: Samples, **promise: Any) -> Self:

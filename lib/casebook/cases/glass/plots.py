@@ -39,9 +39,8 @@ def pair_plot(features: pd.DataFrame, labels: np.ndarray, classes: list[str]) ->
             color=colours[label],
             rasterized=True,
         )
-        strip = (
-            np.arange(size) + 0.12 + 0.76 * label / (len(classes) - 1)
-        )  # a row for each class
+        # A row for each class.
+        strip = np.arange(size) + 0.12 + 0.76 * label / (len(classes) - 1)
         x, y = (np.arange(size) + own).ravel(), np.tile(strip, len(own))
         axes.plot(
             x, y, "|", ms=28 / size, mew=0.6, color=colours[label], rasterized=True

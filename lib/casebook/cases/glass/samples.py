@@ -34,9 +34,8 @@ class Samples:
     labels: pd.Series  # text, as the file spells it
     names: dict[str, str]  # for each class, in a natural order
     schema: Schema
-    identifiers: (
-        pd.DataFrame
-    )  # columns left out because they name a row, person or object
+    # Columns left out because they name a row, person or object.
+    identifiers: pd.DataFrame
     units: np.ndarray  # rows with the same number must stay in one fold
     copied: int  # rows that are a copy of an earlier one
     group: str | None  # the column that says which rows belong together

@@ -52,9 +52,8 @@ class Loaded:
     model: Model
     checksum: str
     saved_with: str  # the version of scikit-learn
-    moved_by: (
-        float | None
-    )  # if it was fitted again: the largest change in a checked answer
+    # If it was fitted again: the largest change in a checked answer.
+    moved_by: float | None
 
 
 def model_files(model: Model) -> dict[str, bytes]:

@@ -100,9 +100,8 @@ def find_layout(table: Table, wanted: Wanted, unserved: Sequence[str]) -> Layout
     names = [wanted.time, wanted.area, wanted.status]
     if not table.header:
         names = _found_by_content(table, names, values, unserved)
-    elif (
-        table.find(wanted.status) is None
-    ):  # perhaps an hourly table, with our own names
+    elif table.find(wanted.status) is None:
+        # Perhaps an hourly table, with our own names.
         names = [
             usual
             if table.find(given) is None and table.find(usual) is not None

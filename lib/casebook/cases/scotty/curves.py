@@ -69,9 +69,8 @@ class DailyCurves:
             short - total * self.risk_,
             total * self.risk_ * (1 - self.risk_),
         )
-        penalty = np.r_[
-            0, np.full(len(shared) - 1, 1 / self.C)
-        ]  # none on the intercept
+        # None on the intercept.
+        penalty = np.r_[0, np.full(len(shared) - 1, 1 / self.C)]
         weighted = OWN.T * variance[:, None, :]
         inverse = np.linalg.inv(weighted @ OWN + np.eye(OWN.shape[1]) / self.C)
         coupling = weighted @ SHARED

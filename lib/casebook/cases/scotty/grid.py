@@ -23,9 +23,8 @@ class Grid:
     """Nothing after `as_of` affects anything here but `later` and `strays`."""
 
     as_of: date
-    known: (
-        pd.DataFrame
-    )  # area, time, day, weekday, hour, requests, unserved, short, open
+    # Columns: area, time, day, weekday, hour, requests, unserved, short, open.
+    known: pd.DataFrame
     later: pd.DataFrame  # open hours after `as_of`, for scoring only
     closed: np.ndarray  # for each area, weekday and hour
     unknown: pd.Series  # each area's hours that the data does not cover, where any

@@ -63,9 +63,8 @@ def stretches(
         "unserved"
     ]
     lost, due = last_week.sum(), by_area.mean() * last_week.size()
-    change = (lost / due - 1).where(
-        (lost - due).abs() > 3 * due**0.5
-    )  # or it may be luck
+    # Or it may be luck.
+    change = (lost / due - 1).where((lost - due).abs() > 3 * due**0.5)
     day_format = "%A" if forecast["day"].nunique() <= 7 else "%a %d %b"
     names = [
         f"{run.day:{day_format}} {run.start:02}:00–{run.end + 1:02}:00, {run.area}"

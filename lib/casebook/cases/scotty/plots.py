@@ -108,9 +108,8 @@ def risk_map(forecast: pd.DataFrame, noun: str) -> None:
     areas = areas[: MOST_CELLS // (24 * len(days))]
 
     hours = forecast[forecast["open"] & forecast["area"].isin(areas)]
-    fill = (hours[weight] / top) ** (
-        0.5 if has_counts else 1
-    )  # or small areas would be blank
+    # Or small areas would be blank.
+    fill = (hours[weight] / top) ** (0.5 if has_counts else 1)
     columns = [
         (fill * len(maps.SHADES)).clip(upper=len(maps.SHADES) - 1).astype(int),
         hours["flagged"].astype(int),

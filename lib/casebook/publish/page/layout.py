@@ -119,9 +119,8 @@ class Page:
             self.findings += shown
             shown = [SEE_FINDINGS]
         for part in shown:
-            if (
-                isinstance(part, Picture) and step.is_illustrated
-            ):  # two would not fit a screen
+            # Two would not fit a screen.
+            if isinstance(part, Picture) and step.is_illustrated:
                 self.steps.append(step := Step(section))
             step.outputs.append(part)
 

@@ -57,9 +57,8 @@ class Outputs:
 
     def _richest(self, data: dict[str, Any], metadata: dict[str, Any]) -> Part:
         context = self._context
-        if (
-            MARK in metadata and "text/html" in data
-        ):  # from `show`, so already fit for the page
+        # From `show`, so already fit for the page.
+        if MARK in metadata and "text/html" in data:
             return (Drawing if metadata[MARK].get("beside") else Markup)(
                 data["text/html"]
             )
