@@ -251,6 +251,7 @@ CHARTS = [
     "import altair as alt\nalt.Chart({'values': [{'v': 3}]}).mark_bar().encode(y='v:Q')",
     "alt.Chart('https://example.com/a.csv').mark_bar().encode(y='v:Q')",
     "import pandas as pd\npd.DataFrame([range(90)]).style.background_gradient()",
+    "go.Figure(go.Pie(values=[1, 2, 3])).show(renderer='notebook')",
 ]
 
 
@@ -262,5 +263,6 @@ def test_other_libraries_charts_are_drawn_offline(visit, tmp_path):
     page.locator(".bk-Figure canvas").first.wait_for()
     assert page.locator(".chart .barlayer .point").count() == 2
     assert page.locator(".chart .scatterlayer .point").count() == 2
+    assert page.locator(".pielayer .slice").count() == 3
     assert page.locator("figure img").count() == 1
     assert page.evaluate("document.documentElement.scrollWidth") == 390

@@ -126,6 +126,7 @@ def test_reports(published, case, expected):
     assert not re.search(
         r"Warning|oneDNN|0x[0-9a-f]{8}|\bnan\b|ms/step|epoch \d+/|Exercises", prose
     )
+    assert not page.select(".notice, .showing details")
     assert str(ROOT) not in prose and f"{Path.home()}/" not in prose
     assert all(len(image["alt"]) > 20 for image in page.select("img"))
     assert page.select_one("#findings figure") and len(page.select("figure")) >= 5

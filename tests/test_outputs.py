@@ -49,6 +49,7 @@ def showing(*outputs, tags=()):
         "From $5-$10, or 5 $ and 6 $.",
         "Between US$5 and CA$7, where a=b.",
         "$HOME and $PATH",
+        "From 5 $ - 6 $ to 7 $.",
     ],
 )
 def test_dollars_that_are_no_maths_stay_as_typed(text):
@@ -57,7 +58,18 @@ def test_dollars_that_are_no_maths_stay_as_typed(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["$x$", "$2x$", "$ x^2 $", "$ n $", r"$\alpha $", "It is $5, and $a_i$."]
+    "text",
+    [
+        "$x$",
+        "$2x$",
+        "$ x^2 $",
+        "$ n $",
+        "$ f(x) + 1 $",
+        r"A 3$\times$3 grid",
+        r"$\pm$0.5",
+        r"$\alpha $",
+        "It is $5, and $a_i$.",
+    ],
 )
 def test_maths_as_jupyter_takes_it(text):
     assert len(render(new_markdown_cell(text))[0].select("math")) == 1
@@ -162,7 +174,7 @@ def test_a_warning_is_named_without_the_machines_folders():
     assert (
         notices == 'In "Start": ConvergenceWarning: lbfgs failed: See https://a.b/c/d'
     )
-    assert article.select_one("pre.text").get_text() == "INFO read …/a.csv"
+    assert article.select_one("pre.text").get_text() == "INFO read ~/data/a.csv"
 
 
 def test_results_of_every_kind():
@@ -185,3 +197,41 @@ def test_results_of_every_kind():
         "my own check",
     ]
     assert article.img and "x-unheard-of" in notices
+
+
+@pytest.mark.parametrize(
+    "stray",
+    ["<title>", "<!--", "<textarea>x", "</div></section></article>", "<script>"],
+)
+def test_a_stray_tag_stays_in_its_cell(stray):
+    article, _ = render(
+        new_markdown_cell(f"Use {stray}"),
+        showing({"text/html": stray}),
+        showing(("stdout", "later")),
+    )
+    assert article.select_one("pre.text").get_text() == "later"
+
+
+def test_links_as_jupyter_writes_them():
+    article, _ = render(
+        new_markdown_cell(
+            '# **A** <b>&amp;</b>\n## Data Loading\n## Results <a id="res"></a>'
+        )
+    )
+    page = article.find_parent("html")
+    assert article.find(id="Data-Loading") and article.find(id="res")
+    assert all(page.find(id=link["href"][1:]) for link in page.select(".contents a"))
+    assert (page.title.get_text(), page.h1.strong.get_text()) == ("A &", "A")
+
+
+def test_a_handle_beside_a_result_and_pictures_in_styles(tmp_path):
+    (tmp_path / "a.gif").write_bytes(GIF)
+    html = (
+        '<object data="a.gif?raw=true"></object><p style="background: url(\'a.gif\')">'
+    )
+    article, notices = render(
+        showing({"text/plain": "(<Axes: >, 'R2=0.93')"}, {"text/html": html}),
+        folder=tmp_path,
+    )
+    assert "R2=0.93" in article.get_text() and not notices
+    assert str(article).count("data:image/gif") == 2

@@ -85,6 +85,29 @@ def test_untyped_and_computed_parameters(tmp_path):
     assert json.loads(record.read_text())["command"].endswith(" ".join(arguments))
 
 
+def test_a_new_file_in_a_listed_folder_counts_and_its_own_outputs_do_not(tmp_path):
+    code = "import os, pathlib\nmine = pathlib.Path(output_dir + '.txt')\nmine.write_text(str(os.listdir('parts')))\nprint(mine.read_text())"
+    path = write_notebook(tmp_path, "tiny", code)
+    path.write_text(path.read_text().replace("str | None = None", "str = 'mine'"))
+    (tmp_path / "parts").mkdir()
+    assert [run(tmp_path), run(tmp_path)] == [(["[]"], False), (["[]"], True)]
+    (tmp_path / "parts/a").touch()
+    assert run(tmp_path) == (["['a']"], False)
+    assert (tmp_path / "mine.txt").read_text() == "['a']"
+
+
+def test_a_parameter_may_name_a_file_that_the_notebook_writes(tmp_path):
+    write_notebook(
+        tmp_path,
+        "tiny",
+        "print(1, file=open(log, 'a'), flush=True)",
+        parameters="log = 'a.log'",
+    )
+    (tmp_path / "a.log").write_text("0\n")
+    run(tmp_path)
+    assert (tmp_path / "a.log").read_text() == "0\n1\n"
+
+
 def test_a_bad_magic_is_named(tmp_path):
     write_notebook(tmp_path, "tiny", "%nosuchmagic 1", "print(1)")
     done = casebook("run", "tiny", cwd=tmp_path)

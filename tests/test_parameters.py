@@ -208,3 +208,16 @@ def test_paths_name_no_home_directory(tmp_path, monkeypatch):
 def test_a_date_without_quotes_is_told_to_use_them():
     with pytest.raises(InputError, match="in quotes"):
         parameters.declared_in("as_of: Day | None = 2017-11-25")
+
+
+def test_cells_and_files_that_papermill_takes(tmp_path):
+    cell = "files = !ls\nif files:\n    mode = 1\nrate: int = 0.1\ncolumns: list = None\nmodel = {}"
+    (path := tmp_path / "p.yaml").write_text(
+        "mode: &base {a: 1, b: 2}\nmodel: {<<: *base, b: 3}"
+    )
+    assert resolve(declared_in(cell), read_parameter_file(path)) == {
+        "mode": {"a": 1, "b": 2},
+        "rate": 0.1,
+        "columns": None,
+        "model": {"a": 1, "b": 3},
+    }

@@ -54,9 +54,7 @@ class Provenance(TypedDict):
 def describe(
     case: str, declared: Mapping[str, Parameter], values: Mapping[str, Any]
 ) -> Provenance:
-    parameters = {
-        name: plain(value) for name, value in values.items() if name != "output_dir"
-    }
+    parameters = {name: plain(value) for name, value in values.items()}
     sources = {
         name: value
         for name, value in parameters.items()

@@ -68,6 +68,7 @@ def start(case: str, namespace: dict[str, Any]) -> Run:
     stated = {
         n: v for n, v in values.items() if n in injected or not declared[n].formula
     }
+    stated.pop("output_dir", None)
     described = provenance.describe(case, declared, stated)
     _tell(f"Results go to {inputs.shown(run.folder)}", provenance=described)
     return run

@@ -6,15 +6,20 @@ import re
 from casebook.errors import InputError
 from casebook.parameters.values import Parameter
 
-MAGIC = re.compile(r"(?m)^[%!].*")
+MAGIC = re.compile(r"(?m)^(\s*(?:\w+\s*=\s*)?)[%!].*")
 
 
 def declared_in(cell: str) -> dict[str, Parameter]:
-    cell = MAGIC.sub("", cell)
     try:
         statements = ast.parse(cell).body
-    except SyntaxError as error:
-        raise InputError(f"The parameters cell is not plain Python: {error}") from None
+    except SyntaxError:
+        cell = MAGIC.sub(r"\1magic()", cell)
+        try:
+            statements = ast.parse(cell).body
+        except SyntaxError as error:
+            raise InputError(
+                f"The parameters cell is not plain Python: {error}"
+            ) from None
     lines = cell.encode().split(b"\n")  # ast counts columns in bytes
     declared: dict[str, Parameter] = {}
     targets: list[ast.expr]
@@ -24,6 +29,16 @@ def declared_in(cell: str) -> dict[str, Parameter]:
                 targets, annotation = [target], ast.unparse(written)
             case ast.Assign(targets=targets):
                 annotation = ""
+            case ast.If() | ast.Try():
+                # Which branch will set them cannot be known here.
+                stored = [
+                    n
+                    for n in ast.walk(statement)
+                    if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)
+                ]
+                for name in (node.id for node in stored):
+                    declared[name] = _computed(name, "", statement, "", declared)
+                continue
             case _:
                 continue
         after = lines[(statement.end_lineno or 1) - 1][statement.end_col_offset :]
@@ -59,12 +74,22 @@ def _parameter(
     try:
         return Parameter(name, annotation, ast.literal_eval(value), about)
     except (ValueError, TypeError):
-        formula = ast.unparse(value)
-    if re.fullmatch(r"\d{4} - \d+ - \d+", formula):
-        raise InputError(f'Put the date of {name} in quotes, as in "2017-11-25".')
-    used = earlier.keys() & {
-        node.id for node in ast.walk(value) if isinstance(node, ast.Name)
+        if re.fullmatch(r"\d{4} - \d+ - \d+", ast.unparse(value)):
+            raise InputError(
+                f'Put the date of {name} in quotes, as in "2017-11-25".'
+            ) from None
+    return _computed(name, annotation, value, about, earlier)
+
+
+def _computed(
+    name: str, annotation: str, code: ast.AST, about: str, earlier: dict[str, Parameter]
+) -> Parameter:
+    read = {
+        n.id
+        for n in ast.walk(code)
+        if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)
     }
+    formula = " ".join(ast.unparse(code).split())
     return Parameter(
-        name, annotation, None, about, formula=formula, derived_from=frozenset(used)
+        name, annotation, None, about, False, formula, frozenset(earlier.keys() & read)
     )

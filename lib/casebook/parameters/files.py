@@ -30,7 +30,11 @@ class _TextLoader(yaml.BaseLoader):
                     None, None, f"{key.value} is set twice", key.start_mark
                 )
             seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
+        own = super().construct_mapping(node, deep=True)
+        merged = own.pop("<<", [])
+        for base in merged if isinstance(merged, list) else [merged]:
+            own = base | own if isinstance(base, dict) else own
+        return own
 
 
 def _guess(text: str) -> Any:

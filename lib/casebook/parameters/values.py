@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, get_args, get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -64,7 +64,7 @@ class Parameter:
         """Turn text, or what papermill made of it, into a value of the declared type."""
         if self._type is None:
             return self._as_untyped(given)
-        if given is None and self.default is None and list not in self._kinds:
+        if given is None and self.default is None:
             return None  # as in `limit: int = None`
         value = given
         if (
@@ -104,11 +104,20 @@ class Parameter:
                 f"Parameter {self.name} = {given!r}: {'; or '.join(reasons)}"
             ) from None
 
+    def checked_default(self, context: dict[str, Any] | None) -> Any:
+        """Python does not hold a default to its built-in type, as in `rate: int = 0.1`."""
+        try:
+            return self.convert(self.default, context)
+        except InputError:
+            if self._kinds & {Annotated, Literal}:
+                raise
+            return self.default
+
     def _as_untyped(self, given: Any) -> Any:
         """What papermill would pass, unless the default shows that to be a misreading."""
         if not isinstance(given, Unquoted) or given.guess is None:
             return guessed(given)
-        if isinstance(self.default, list | dict):
+        if isinstance(self.default, list | dict) and not given.startswith(("[", "{")):
             return guessed(_split(given, isinstance(self.default, dict)))
         if isinstance(self.default, bool) and given.lower() in FLAGS:
             return FLAGS[given.lower()]
@@ -148,6 +157,10 @@ def resolve(
     declared: Mapping[str, Parameter], given: Mapping[str, Any]
 ) -> dict[str, Any]:
     """Every parameter's checked value: the given one, or its default if that is a literal."""
+    if given and not declared:
+        raise InputError(
+            "It takes no parameters. Tag the cell that sets them `parameters`."
+        )
     for name in given.keys() - declared.keys():
         raise InputError(f"Unknown parameter {name!r}. {suggestion(name, declared)}")
     for name, p in declared.items():
@@ -161,7 +174,9 @@ def resolve(
             "timezone": zones[0].convert(given.get(zones[0].name, zones[0].default))
         }
     return {
-        name: p.convert(given.get(name, p.default), context)
+        name: p.convert(given[name], context)
+        if name in given
+        else p.checked_default(context)
         for name, p in declared.items()
         if name in given or not p.formula
     }

@@ -57,6 +57,13 @@ class Case:
         return parameters.declared_in(tagged[0]) if tagged else {}
 
     @property
+    def takes_run_folder(self) -> bool:
+        """An `output_dir` with a default, in a notebook that does not use `record`, is its own."""
+        declared = self.declared.get("output_dir")
+        is_unset = declared and declared.default is None and not declared.formula
+        return bool(is_unset or (declared and "record.start" in self.source))
+
+    @property
     def title(self) -> str:
         headings = [c["source"] for c in self.cells if c["cell_type"] == "markdown"]
         return headings[0].partition("\n")[0].strip("# ") if headings else self.name

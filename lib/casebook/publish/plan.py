@@ -134,13 +134,19 @@ def plan(
     for case, own in map(_target, targets):
         for combination in combinations:
             given = own | settings | dict(zip(axes, combination))
-            if given.get("output_dir") not in (None, *parameters.NOTHING):
+            if case.takes_run_folder and given.get("output_dir") not in (
+                None,
+                *parameters.NOTHING,
+            ):
                 raise InputError("casebook run sets output_dir itself. Use --out.")
             try:
                 values = parameters.resolve(case.declared, given)
                 parameters.refuse_stale(case.declared, given)
+                stated = dict(values)
+                if case.takes_run_folder:
+                    stated.pop("output_dir", None)
                 job = Job(
-                    case, values, provenance.describe(case.name, case.declared, values)
+                    case, values, provenance.describe(case.name, case.declared, stated)
                 )
             except InputError as error:
                 raise InputError(f"{case.name}: {error}") from None

@@ -175,12 +175,13 @@ class Task:
         if picture := resources["picture"]:
             (built / picture.file_name).write_bytes(picture.content)
         summary = outline.marks(notebook.cells).get("summary", {})
+        title = resources["page"].title.striptags() or job.case.title
         read = uses.noted(self.store.scratch(self.name) / uses.LOG) - job.input_paths
         return {
             **job.provenance,
             "key": job.key,
-            "title": summary.get("title") or job.case.title,
-            "headline": summary.get("headline") or job.case.title,
+            "title": summary.get("title") or title,
+            "headline": summary.get("headline") or title,
             "day": summary.get("day"),
             "picture": {"file": picture.file_name, "alt": picture.alt}
             if picture
@@ -201,7 +202,7 @@ class Task:
             from casebook.publish.execute import Execution
 
         job, values = self.job, self.job.injected
-        if "output_dir" in job.case.declared:
+        if job.case.takes_run_folder:
             values["output_dir"] = str(built)
         folders = self.store.scratch(self.name), self.store.sockets(self.name)
         self._execution = execution = Execution(job.case, values, *folders)
@@ -222,7 +223,12 @@ class Task:
                 )
             return Outcome(State.FAILED, str(failure), kept)
         for name, before in job.provenance["inputs"].items():
-            if inputs.fingerprint(job.provenance["parameters"][name]) != before:
+            # A path that is not declared as a file may be where the notebook writes.
+            is_input = job.case.declared[name].names_files
+            if (
+                is_input
+                and inputs.fingerprint(job.provenance["parameters"][name]) != before
+            ):
                 return Outcome(
                     State.FAILED,
                     f"the file in {name} changed during the run; run again",

@@ -52,11 +52,12 @@ class Page:
         self._outputs = Outputs(context, self._prose)
         self.findings: list[Part] = []
         self.steps: list[Step] = []
-        self.title = ""
+        self.title = Markup()
         cells = [cell for cell in _for_readers(cells) if cell.cell_type not in hidden]
         first = cells[0] if cells else None
         if first and first.cell_type == "markdown" and first.source.startswith("# "):
-            self.title, _, rest = first.source.removeprefix("# ").partition("\n")
+            title, _, rest = first.source.partition("\n")
+            self.title = self._prose.title(title)
             cells = [from_dict(first | {"source": rest}), *cells[1:]]
         cells = outline.leading_first(cells, LEADING_TAGS)
         level, skipping_below = 1, None

@@ -12,36 +12,52 @@ from markupsafe import Markup
 from casebook.inputs import public
 from casebook.publish.page.parts import Context, data_uri
 
-MEDIA = ["img", "audio", "video", "source", "iframe", "embed"]
-MAY_FETCH = re.compile(rf"(?i)<(?:{'|'.join(MEDIA)}|script|link)\b|url\(|@import")
+MEDIA = ["img", "audio", "video", "source", "iframe", "embed", "object"]
 REMOTE = re.compile(r"(?i)(?:https?:)?//([^/?#]+)")
 # In a script: a library, a content delivery network, or a map's tiles.
 FETCHED = re.compile(
     r"""["'`](?:https?:)?//(?=[^"'`\s]*(?:\.m?js\b|\.css\b|cdn|unpkg|esm\.|\{[zZ]\}))([\w.{}-]+)"""
 )
-STYLE_FROM_AFAR = re.compile(
-    r"""@import[^;<]*//[^;<]*;?|url\(\s*["']?(?:https?:)?//[^)]*\)"""
-)
+STYLE_IMPORT = re.compile(r"@import[^;]*;?")
+STYLE_ADDRESS = re.compile(r"""url\(\s*["']?(?!["']|data:|#)([^"')]+)["']?\s*\)""")
 LIBRARY_SIZE = (
     200_000  # a script this long is a library, which names addresses that it never uses
 )
+NO_STYLE = "A style sheet, font or background that lies elsewhere was left out."
 
 
 def self_contained(
     html: str, context: Context, attachments: dict[str, Any] | None = None
 ) -> Markup:
-    if not MAY_FETCH.search(html):
-        return Markup(html)
+    """It is also closed, so that a stray tag cannot swallow the rest of the page."""
     soup = BeautifulSoup(html, "html.parser")
+    for optional in soup.find_all("script", src=re.compile("(?i)mathjax")):
+        optional.extract()  # Plotly asks for it with every chart
     if host := _host_of_scripts(soup):
         return on_request(html, host, context)
-    for tag in soup.find_all(MEDIA, src=re.compile("^(?!data:|about:|$)")):
+    for tag in soup.find_all(MEDIA):
         _embed(tag, context, attachments or {})
-    links = [link.extract() for link in soup.find_all("link", href=REMOTE)]
-    html, styles = STYLE_FROM_AFAR.subn("", str(soup))
-    if links or styles:
-        context.name("A style sheet, font or background from the network was left out.")
-    return Markup(html)
+    for link in soup.find_all("link", href=True):
+        context.name(NO_STYLE)
+        link.extract()
+    for tag in soup.find_all(style=True):
+        tag["style"] = _offline_style(str(tag["style"]), context)
+    for tag in soup.find_all("style"):
+        tag.string = _offline_style(tag.get_text(), context)
+    return Markup(soup.decode())
+
+
+def _offline_style(css: str, context: Context) -> str:
+    def embedded(found: re.Match[str]) -> str:
+        if path := _find(found[1], "style", context):
+            return f"url({data_uri(_type_of(path), path.read_bytes())})"
+        context.name(NO_STYLE)
+        return "none"
+
+    css, imports = STYLE_IMPORT.subn("", css)
+    if imports:
+        context.name(NO_STYLE)
+    return STYLE_ADDRESS.sub(embedded, css)
 
 
 def on_request(html: str, host: str, context: Context) -> Markup:
@@ -72,12 +88,15 @@ def _host_of_scripts(soup: BeautifulSoup) -> str | None:
 
 
 def _embed(tag: Tag, context: Context, attachments: dict[str, Any]) -> None:
-    address = str(tag["src"])
-    name = unquote(address)
+    source = "data" if tag.name == "object" else "src"
+    address = str(tag.get(source, ""))
+    if not address or address.startswith(("data:", "about:")):
+        return
+    name = unquote(address.partition("?")[0])
     if bundle := attachments.get(name.removeprefix("attachment:")):
         mime, content = next(iter(bundle.items()))
         is_text = content.lstrip().startswith("<")
-        tag["src"] = (
+        tag[source] = (
             data_uri(mime, content.encode())
             if is_text
             else f"data:{mime};base64,{content}"
@@ -95,15 +114,15 @@ def _embed(tag: Tag, context: Context, attachments: dict[str, Any]) -> None:
             f"{public(name)} is not beside the notebook or in the working folder."
         )
         _replace(tag, Markup("[{}]").format(tag.get("alt") or public(name)))
-    elif _type_of(path) == "text/html":
-        del tag["src"]
+    elif _type_of(path) == "text/html" and tag.name == "iframe":
+        del tag[source]
         page = path.read_text("utf-8", errors="replace")
         if host := _host_of_scripts(BeautifulSoup(page, "html.parser")):
             _replace(tag, on_request(page, host, context))
         else:
             tag["srcdoc"] = str(self_contained(page, context))
     else:
-        tag["src"] = data_uri(_type_of(path), path.read_bytes())
+        tag[source] = data_uri(_type_of(path), path.read_bytes())
 
 
 def _replace(tag: Tag, html: str) -> None:
@@ -119,7 +138,11 @@ def _type_of(path: Path) -> str:
 def _find(name: str, element: str, context: Context) -> Path | None:
     """Only media, and only from the project: a cell of data must not pull a file into the page."""
     kinds: tuple[str, ...] = ("image/", "audio/", "video/")
-    kinds += ("text/html", "application/pdf") if element in ("iframe", "embed") else ()
+    kinds += (
+        ("text/html", "application/pdf")
+        if element in ("iframe", "embed", "object")
+        else ()
+    )
     roots = [folder.resolve() for folder in context.folders]
     for path in ((root / name).resolve() for root in roots):
         if any(map(path.is_relative_to, roots)) and _type_of(path).startswith(kinds):

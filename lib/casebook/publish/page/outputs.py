@@ -26,8 +26,9 @@ from casebook.publish.page.prose import Prose
 IMAGES = ["image/svg+xml", "image/png", "image/jpeg", "image/gif", "image/webp"]
 # What a plotting call returns. Its picture is an output of its own.
 HANDLE = re.compile(
-    r"(\(|\[|array\(\[+)?<(matplotlib\.|seaborn\.|Axes\b|Figure size|BarContainer)"
+    r"<(?:matplotlib\.|seaborn\.|Axes\b|Figure size|BarContainer)[^>]*>"
 )
+BRACKETS = re.compile(r"(?:array|dtype=object|[][(),\s])*")
 
 
 class Outputs:
@@ -78,7 +79,10 @@ class Outputs:
         for mime in sorted(data.keys() - {"text/plain", "text/html"}):
             context.name(f"An output of the type {mime} cannot be shown.")
         text = data.get("text/plain", "")
-        return Markup() if HANDLE.match(text) else streams.printed(text)
+        rest, handles = HANDLE.subn("", text)
+        return (
+            Markup() if handles and BRACKETS.fullmatch(rest) else streams.printed(text)
+        )
 
     def _picture(self, mime: str, content: str, about: dict[str, Any]) -> Picture:
         section = self._context.section

@@ -68,4 +68,4 @@ def script(code: str) -> Markup:
 
 def scrolling(html: str) -> Markup:
     """However wide it is, the page keeps its width."""
-    return Markup(f'<div class="scroll" tabindex="0">{html}</div>')
+    return Markup(f'<div class="scroll as-given" tabindex="0">{html}</div>')

@@ -28,15 +28,23 @@ class Prose(IPythonRenderer):
         super().__init__(escape=False)
         self.context = context
         self.contents: list[tuple[int, str, Markup]] = []
+        self._aliases = set(PAGE_ANCHORS)
 
     def html(self, source: str, attachments: dict[str, Any] | None = None) -> Markup:
         html = MarkdownWithMath(self, inline=_InlineParser(hard_wrap=False)).render(
             source
         )
         html = re.sub(
-            r"(?s)<table>.*?</table>", lambda table: scrolling(table[0]), html
+            r"(?s)<table\b.*?</table>", lambda table: scrolling(table[0]), html
         )
         return offline.self_contained(html, self.context, attachments)
+
+    def title(self, source: str) -> Markup:
+        """One line, with no paragraph around it."""
+        html = self.html(
+            re.sub(r"^(\d+)\.", r"\1\\.", source.strip(" #"))
+        )  # "1." is no list here
+        return Markup(str(html).strip().removeprefix("<p>").removesuffix("</p>"))
 
     def heading(self, text: str, level: int, **attrs: Any) -> str:
         anchor = (
@@ -45,8 +53,15 @@ class Prose(IPythonRenderer):
         )
         while anchor in PAGE_ANCHORS | {taken for _, taken, _ in self.contents}:
             anchor += "-again"
-        self.contents.append((level, anchor, Markup(text)))
-        return f'<h{level} id="{anchor}"><a href="#{anchor}">{text}</a></h{level}>'
+        plain = re.sub(r"</?a\b[^>]*>|<img\b[^>]*>", "", text)  # links do not nest
+        self.contents.append((level, anchor, Markup(plain)))
+        linked = f'<a href="#{anchor}">{text}</a>' if plain == text else text
+        # Links written in Jupyter keep the heading's case and punctuation.
+        alias = Markup(text).striptags().replace(" ", "-")
+        if alias != anchor and alias not in self._aliases:
+            linked += str(Markup('<span id="{}"></span>').format(alias))
+            self._aliases.add(alias)
+        return f'<h{level} id="{anchor}">{linked}</h{level}>'
 
     def block_mermaidjs(self, code: str) -> str:
         self.context.name(

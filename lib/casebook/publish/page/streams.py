@@ -1,5 +1,6 @@
 """What a cell printed, as a terminal would have left it."""
 
+import os
 import re
 
 from markupsafe import Markup
@@ -12,7 +13,8 @@ _PLACE = r"^\S.*?:\d+: "
 WARNING = re.compile(
     rf"(?m){_PLACE}(\w*Warning: (?:.*\n)+?)(?:  \S.*\n|(?={_PLACE})|\Z)"
 )
-FOLDERS = re.compile(r"(?<![\w:/.])(?:/|[A-Z]:\\)(?:[\w.@+~-]+[/\\])+")
+HOME = re.compile(r"(?:/home/|/Users/|[A-Z]:\\Users\\)[^/\\\s]+|/root\b")
+PACKAGES = re.compile(r"""(?<![^\s"'])[^\s"']*[/\\]site-packages[/\\]""")
 LINES_SHOWN_OPEN = 6
 
 
@@ -31,7 +33,10 @@ def printed(text: str) -> Markup:
 
 def messages(stderr: str, context: Context) -> Markup:
     """Standard error, without the machine's folders. Warnings are named; a long rest is folded."""
-    text = FOLDERS.sub("…/", settled(stderr)).rstrip() + "\n"
+    text = settled(stderr).rstrip() + "\n"
+    if len(here := os.getcwd()) > 3:  # not a drive's root
+        text = text.replace(here + os.sep, "")
+    text = HOME.sub("~", PACKAGES.sub("", text))
     for warning in WARNING.findall(text):
         context.name(" ".join(warning.split()))
     rest = WARNING.sub("", text).strip()
