@@ -2,6 +2,7 @@ import statistics
 from pathlib import Path
 
 import nbformat
+import pandas as pd
 from nbformat.v4 import new_code_cell, new_notebook
 
 from benchmarks import inputs, measure
@@ -62,27 +63,31 @@ def sweep(scratch: Path) -> None:
 
 def large_inputs(scratch: Path) -> None:
     """Whole reports on inputs far from the defaults."""
+    year = inputs.log(scratch / "year.csv", 2_000_000, 20, days=365)
+    pictures = inputs.pictures(scratch / "pictures", 2_000)
+    numbers = inputs.table(scratch / "numbers.csv", 3_000)
+    pd.read_csv(numbers).drop(columns="site").dropna().to_csv(numbers, index=False)
     work = {
         "500 areas": (
             "scotty",
-            "data",
-            inputs.log(scratch / "areas.csv", 3_000_000, areas=500),
+            {"data": inputs.log(scratch / "areas.csv", 3_000_000, areas=500)},
         ),
-        "a year": (
-            "scotty",
-            "data",
-            inputs.log(scratch / "year.csv", 2_000_000, 20, days=365),
+        "a year": ("scotty", {"data": year}),
+        "a lesson on that year": ("scotty-lesson", {"data": year}),
+        "20,000 rows": ("glass", {"data": inputs.table(scratch / "table.csv", 20_000)}),
+        "100,000 new rows": (
+            "glass-predict",
+            {
+                "model": "20,000 rows/glass-*",
+                "data": inputs.table(scratch / "new.csv", 100_000),
+            },
         ),
-        "20,000 rows": ("glass", "data", inputs.table(scratch / "table.csv", 20_000)),
-        "2,000 pictures": (
-            "mnist",
-            "predict",
-            inputs.pictures(scratch / "pictures", 2_000),
-        ),
+        "a lesson on 2,300 rows": ("glass-lesson", {"data": numbers}),
+        "2,000 pictures": ("mnist", {"predict": pictures}),
+        "2,000 pictures as lines": ("postcodes-predict", {"data": pictures}),
     }
-    for name, (case, parameter, path) in work.items():
-        cost = measure.casebook(
-            "run", case, "-p", parameter, path, "--out", name, cwd=scratch
-        )
+    for name, (case, parameters) in work.items():
+        options = [word for pair in parameters.items() for word in ("-p", *pair)]
+        cost = measure.casebook("run", case, *options, "--out", name, cwd=scratch)
         size = next(scratch.glob(f"{name}/*/report.html")).stat().st_size / 1e6
         print(f"  {name}: {cost}, a report of {size:.1f} MB", flush=True)

@@ -177,6 +177,11 @@ def test_a_warning_is_named_without_the_machines_folders():
     assert article.select_one("pre.text").get_text() == "INFO read ~/data/a.csv"
 
 
+def test_stock_nbconvert_logs_the_notices(caplog):
+    render(new_markdown_cell("![](gone.png)"))
+    assert "gone.png" in caplog.text
+
+
 def test_results_of_every_kind():
     article, notices = render(
         showing(

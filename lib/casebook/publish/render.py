@@ -36,7 +36,7 @@ class ReportExporter(TemplateExporter):
         page, resources = super().from_notebook_node(
             nb, {**(resources or {}), "told": told}, **options
         )
-        if self.parent:  # nbconvert's own command; `casebook run` tells them itself
+        if not resources.get("is_quiet"):
             for line in resources["notices"]:
                 self.log.warning(line)
         return page, resources

@@ -170,7 +170,10 @@ class Task:
         (built / ".written.json").unlink(missing_ok=True)  # run.json takes over its job
         nbformat.write(notebook, built / "notebook.ipynb")
         about = {"metadata": {"name": job.case.name, "path": str(job.case.path.parent)}}
-        page, resources = render.ReportExporter().from_notebook_node(notebook, about)
+        # Quiet, since the terminal gives the notices under the run's name.
+        page, resources = render.ReportExporter().from_notebook_node(
+            notebook, about | {"is_quiet": True}
+        )
         (built / "report.html").write_text(page, "utf-8")
         if picture := resources["picture"]:
             (built / picture.file_name).write_bytes(picture.content)
