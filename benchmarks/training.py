@@ -3,7 +3,7 @@ import re
 from pathlib import Path
 
 from benchmarks import inputs, measure
-from casebook.record import thread_settings
+from casebook.runtime import thread_settings
 
 
 def _seconds(recipe: str, ours: bool) -> float:
