@@ -38,8 +38,8 @@ def lines_in(source: str) -> tuple[pd.DataFrame, list[str]]:
             f"{inputs.shown(source)} holds no picture. It has {listing(unread)}."
         )
     rows: list[tuple[object, ...]] = []
-    for picture in photos.read_pictures(files, PICTURE_SIDE):
-        found = [] if picture.problem else find_lines(picture.grey)
+    pictures = photos.read_pictures(files, PICTURE_SIDE)
+    for picture, found in photos.examined(pictures, _lines_of):
         rows += [(picture.source, n, views, "") for n, views in enumerate(found, 1)]
         if not found:
             rows.append(
@@ -47,6 +47,10 @@ def lines_in(source: str) -> tuple[pd.DataFrame, list[str]]:
             )
     table = pd.DataFrame(rows, columns=["source", "line", "views", "problem"])
     return table.astype({"line": "Int64"}), unread
+
+
+def _lines_of(picture: photos.Picture) -> list[list[np.ndarray]]:
+    return [] if picture.problem else find_lines(picture.grey)
 
 
 def read_views(

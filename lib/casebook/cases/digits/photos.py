@@ -2,10 +2,13 @@
 
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import pi_heif
@@ -32,6 +35,7 @@ SUFFIXES = {
 }
 MAX_PIXELS = 120_000_000
 WORKING_SIDE = 320
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -87,6 +91,16 @@ def read_pictures(files: list[Path], side: int = WORKING_SIDE) -> Iterator[Pictu
             continue
         for number, grey in enumerate(pages, 1):
             yield Picture(name if len(pages) == 1 else f"{name}, page {number}", grey)
+
+
+def examined(
+    pictures: Iterable[Picture], examine: Callable[[Picture], Result]
+) -> Iterator[tuple[Picture, Result]]:
+    """Each picture with its result. Two are examined at a time, and few are held in memory."""
+    pictures = iter(pictures)
+    with ThreadPoolExecutor(2) as threads:
+        while batch := list(islice(pictures, 32)):
+            yield from zip(batch, threads.map(examine, batch))
 
 
 def read_pages(path: Path, side: int) -> list[np.ndarray]:

@@ -61,15 +61,17 @@ def new_pictures(
             f"{inputs.shown(source)} holds no picture. It has {listing(unread)}."
         )
 
+    def examine(picture: photos.Picture) -> tuple[np.ndarray, str]:
+        try:
+            return _prepared(picture, shape, digits), ""
+        except NoDigit as reason:
+            return np.zeros(shape), str(reason)
+
     sources, originals, seen, problems = [], [], [], []
-    for picture in pictures:
+    for picture, (image, problem) in photos.examined(pictures, examine):
         sources.append(picture.source)
         if len(sources) <= SHOWN:
             originals.append(picture.grey)
-        try:
-            image, problem = _prepared(picture, shape, digits), ""
-        except NoDigit as reason:
-            image, problem = np.zeros(shape), str(reason)
         seen.append(image.astype(np.float32))
         problems.append(problem)
     stack, reasons = np.stack(seen), np.array(problems, object)

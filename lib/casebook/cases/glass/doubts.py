@@ -46,7 +46,11 @@ def _is_far(known: pd.DataFrame, new: pd.DataFrame) -> np.ndarray:
         for rows in (numbers.drop_duplicates(), new)
     )
     points = points[:: len(points) // MOST_REFERENCE_ROWS + 1]
-    neighbours = NearestNeighbors(n_neighbors=min(2, len(points))).fit(points)
+    # Past a few columns, a search tree visits most points anyway.
+    search = "brute" if points.shape[1] > 6 else "auto"
+    neighbours = NearestNeighbors(
+        n_neighbors=min(2, len(points)), algorithm=search
+    ).fit(points)
     apart = neighbours.kneighbors(points[:: len(points) // MOST_PROBES + 1])[0][:, -1]
     return neighbours.kneighbors(asked)[0][:, 0] > np.quantile(apart, 1 - RARE)
 
