@@ -65,7 +65,7 @@ def histogram(forecasts: pd.DataFrame, threshold: float, title: str) -> None:
     c.percent(axes.xaxis)
     c.legend_below(figure, *axes.get_legend_handles_labels())
     caption = (
-        "Hours at or right of the line are flagged. Where the colours overlap, errors "
+        "The line is the threshold for the days ahead. Where the colours overlap, errors "
         "are unavoidable."
     )
     c.emit(figure, title, caption)
