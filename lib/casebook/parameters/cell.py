@@ -31,12 +31,7 @@ def declared_in(cell: str) -> dict[str, Parameter]:
                 annotation = ""
             case ast.If() | ast.Try():
                 # Which branch will set them cannot be known here.
-                stored = [
-                    n
-                    for n in ast.walk(statement)
-                    if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)
-                ]
-                for name in (node.id for node in stored):
+                for name in _names(statement, ast.Store):
                     declared[name] = _computed(name, "", statement, "", declared)
                 continue
             case _:
@@ -81,14 +76,19 @@ def _parameter(
     return _computed(name, annotation, value, about, earlier)
 
 
+def _names(code: ast.AST, use: type[ast.expr_context]) -> list[str]:
+    """The names that the code reads (`ast.Load`) or assigns (`ast.Store`)."""
+    return [
+        n.id
+        for n in ast.walk(code)
+        if isinstance(n, ast.Name) and isinstance(n.ctx, use)
+    ]
+
+
 def _computed(
     name: str, annotation: str, code: ast.AST, about: str, earlier: dict[str, Parameter]
 ) -> Parameter:
-    read = {
-        n.id
-        for n in ast.walk(code)
-        if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)
-    }
+    read = _names(code, ast.Load)
     formula = " ".join(ast.unparse(code).split())
     return Parameter(
         name, annotation, None, about, False, formula, frozenset(earlier.keys() & read)

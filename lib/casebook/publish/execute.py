@@ -6,7 +6,6 @@ import os
 import subprocess
 import sys
 import threading
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +20,7 @@ from papermill.parameterize import parameterize_notebook
 from casebook import progress
 from casebook.publish import outline
 from casebook.publish.catalog import Case
+from casebook.publish.processes import kill_tree
 
 # We name a failure ourselves, in one line.
 logging.getLogger("papermill").disabled = True
@@ -59,11 +59,8 @@ class Execution:
     def stop(self) -> None:
         """Kill the kernel and whatever it started."""
         self._stopped.set()
-        with suppress(psutil.Error):
-            if self._kernel:
-                for process in [*self._kernel.children(recursive=True), self._kernel]:
-                    with suppress(psutil.Error):
-                        process.kill()
+        if self._kernel:
+            kill_tree(self._kernel)
 
     def run(self) -> outline.Failure | None:
         try:

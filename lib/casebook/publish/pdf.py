@@ -61,6 +61,8 @@ def print_report(
     """Write report.pdf beside the page. Returns what went wrong, if anything."""
     import psutil
 
+    from casebook.publish.processes import kill_tree
+
     target = page.resolve().with_suffix(".pdf")
     command = [browser, "--headless", *QUIET_FLAGS, "--no-pdf-header-footer"]
     command += ["--generate-pdf-document-outline", f"--print-to-pdf={target}"]
@@ -80,10 +82,7 @@ def print_report(
         while process.poll() is None:
             # Chrome on macOS may finish the file and then never exit.
             if stopped.wait(0.1) or _is_whole(target) or time.monotonic() > deadline:
-                with suppress(psutil.Error):
-                    for each in [*process.children(recursive=True), process]:
-                        with suppress(psutil.Error):
-                            each.kill()
+                kill_tree(process)
     if _is_whole(target):
         return ""
     target.unlink(missing_ok=True)

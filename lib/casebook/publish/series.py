@@ -1,6 +1,5 @@
 """Groups runs into series: those that differ only in their date, or in what their files hold."""
 
-import base64
 import hashlib
 import mimetypes
 import re
@@ -14,6 +13,7 @@ from urllib.parse import quote
 from casebook import inputs, measures
 from casebook.ledger import read_json
 from casebook.parameters import as_text
+from casebook.publish.page.parts import data_uri
 from casebook.publish.store import RunRecord
 
 ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
@@ -70,8 +70,7 @@ class Run:
         picture = self.record["picture"]
         if not (picture and (path := self.folder / picture["file"]).is_file()):
             return None
-        content = base64.b64encode(path.read_bytes()).decode()
-        return f"data:{mimetypes.guess_type(path)[0]};base64,{content}"
+        return data_uri(str(mimetypes.guess_type(path)[0]), path.read_bytes())
 
     @property
     def key(self) -> tuple[str, ...]:

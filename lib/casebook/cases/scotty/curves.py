@@ -12,6 +12,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
+from casebook.cases.scotty.features import area_and_slot
+
 HARMONICS = 6
 SLOTS = 7 * 24
 MOST_STEPS, TOLERANCE = 50, 1e-6
@@ -46,8 +48,8 @@ class DailyCurves:
 
     def fit(self, hours: pd.DataFrame, outcome: ArrayLike, weight: ArrayLike) -> Self:
         total, short = np.zeros((2, len(hours["area"].cat.categories), SLOTS))
-        np.add.at(total, _place(hours), np.asarray(weight))
-        np.add.at(short, _place(hours), np.asarray(weight) * np.asarray(outcome))
+        np.add.at(total, area_and_slot(hours), np.asarray(weight))
+        np.add.at(short, area_and_slot(hours), np.asarray(weight) * np.asarray(outcome))
         shared, own = np.zeros(SHARED.shape[1]), np.zeros((len(total), OWN.shape[1]))
         for _ in range(MOST_STEPS):
             self.risk_ = expit(SHARED @ shared + own @ OWN.T)
@@ -59,7 +61,7 @@ class DailyCurves:
 
     def predict(self, hours: pd.DataFrame) -> np.ndarray:
         """Each hour's risk."""
-        return self.risk_[_place(hours)]
+        return self.risk_[area_and_slot(hours)]
 
     def _newton_step(
         self, total: np.ndarray, short: np.ndarray, shared: np.ndarray, own: np.ndarray
@@ -86,8 +88,3 @@ class DailyCurves:
         )
         shared_step = np.linalg.solve(curvature, slope)
         return shared_step, alone - reaction @ shared_step
-
-
-def _place(hours: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    slot = 24 * hours["weekday"].to_numpy(int) + hours["hour"].to_numpy()
-    return hours["area"].cat.codes.to_numpy(), slot

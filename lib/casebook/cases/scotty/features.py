@@ -22,6 +22,12 @@ def _days_before(end: pd.Timestamp, hours: pd.DataFrame) -> np.ndarray:
     return (end.to_datetime64() - hours["day"].to_numpy()) // np.timedelta64(1, "D")
 
 
+def area_and_slot(hours: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Each hour's area, and its place in the week, as whole numbers."""
+    slot = 24 * hours["weekday"].to_numpy(int) + hours["hour"].to_numpy()
+    return hours["area"].cat.codes.to_numpy(), slot
+
+
 def shrunk(
     past: pd.DataFrame,
     hours: pd.DataFrame,
@@ -66,7 +72,7 @@ def pool(past: pd.DataFrame, **weights: np.ndarray) -> pd.DataFrame:
         _groups(past, [*SLOT, "short"]), return_index=True, return_inverse=True
     )
     sums = {name: np.bincount(cell, values) for name, values in weights.items()}
-    return past[[*SLOT, "weekend", "short"]].iloc[first].assign(**sums)
+    return past[[*SLOT, "short"]].iloc[first].assign(**sums)
 
 
 def area_ranks(cells: pd.DataFrame, hours: pd.DataFrame) -> np.ndarray:
@@ -104,8 +110,7 @@ def weekly_lags(past: pd.DataFrame, hours: pd.DataFrame, column: str) -> pd.Data
 
     def place(frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         weeks_ago = (_days_before(end, frame) // 7).clip(-1)
-        slot = 24 * frame["weekday"].to_numpy(int) + frame["hour"].to_numpy()
-        return weeks_ago, frame["area"].cat.codes.to_numpy(), slot
+        return weeks_ago, *area_and_slot(frame)
 
     known, (week, area, slot) = place(past), place(hours)
     areas = len(past["area"].cat.categories)
