@@ -238,7 +238,8 @@ def test_missing_and_partial_days_are_unknown(tmp_path):
     assert sorted(set(grid.history["day"].dt.day)) == [10, 12, 13]
     assert grid.later.empty
     asked = grid_of(tmp_path, REQUESTS[:-40], as_of=date(2017, 10, 14))
-    assert asked.history["day"].max().day == 13
+    begun = asked.history[asked.history["day"] == "2017-10-14"]
+    assert (begun["requests"].sum(), begun["hour"].max()) == (32, 10)
 
 
 @pytest.mark.parametrize(
@@ -348,7 +349,9 @@ def test_a_few_stray_rows_do_not_make_a_known_day(tmp_path):
     ]
     spill = [(datetime(2017, 10, 11, 0, 0, 3), "007", "confirmed")]
     grid = grid_of(tmp_path, [r for r in REQUESTS if r[0].day != 11] + strays + spill)
-    assert (grid.as_of, grid.strays) == (date(2017, 10, 14), 2)
+    assert (grid.as_of, grid.strays) == (date(2017, 10, 14), 1)
+    early = grid.known[grid.known["day"] < "2017-10-10"]
+    assert (len(early), early["requests"].sum()) == (1, 1)
     assert sorted(set(grid.history.query("hour > 0")["day"].dt.day)) == [10, 12, 13, 14]
 
 
@@ -454,7 +457,8 @@ def test_the_later_export_wins(tmp_path, with_id):
         saved(tmp_path, text([["id", *HEADER] if with_id else HEADER, *rows]), name)
     log = read_log(tmp_path / "*.csv")
     changed = sum(a != b for a, b in zip(first[:300], REQUESTS))
-    assert (tally(log), log.duplicates, log.corrected) == (naive(), 300, changed)
+    assert (tally(log), log.duplicates) == (naive(), 300)
+    assert log.corrected == (changed if with_id else 0)
 
 
 def test_in_joined_exports_the_later_line_wins(tmp_path):
@@ -525,7 +529,7 @@ def test_data_that_is_already_counted(tmp_path):
         {3},
     )
     for bad in (["5", "6"], ["1.5", "0"], ["many", "0"], ["5", "-1"]):
-        with pytest.raises(InputError, match=r"'b' at 2017-10-10.*whole numbers"):
+        with pytest.raises(InputError, match=r"(line 362|'b' at 2017-10-10).*whole"):
             read_log(
                 saved(tmp_path, text([header, *rows, [START, "b", *bad]])), **columns
             )

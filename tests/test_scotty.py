@@ -66,7 +66,8 @@ def test_an_area_that_stops(tmp_path):
     last = {"a": 56, "b": 46, "c": 30}
     log = traffic(lambda t, area: 9 * ((t - MONDAY).days < last[area]))
     grid = grid_of(tmp_path, [*log, (MONDAY + timedelta(50), "c", "confirmed")])
-    assert grid.history.groupby("area")["day"].nunique().to_dict() == last
+    days = grid.history.groupby("area")["day"].nunique().to_dict()
+    assert days == last | {"c": 31}  # the lone request counts
     assert (list(grid.silent_since), grid.ended) == (["b", "c"], ["c"])
     assert set(grid.ahead(7)["area"]) == {"a", "b"}
 

@@ -332,7 +332,7 @@ SHUFFLED = np.random.default_rng(1).permutation(120)
 @pytest.mark.parametrize(
     ("name", "values", "kind"),
     [
-        ("score", SHUFFLED, "number"),
+        ("score", SHUFFLED * 7, "number"),
         ("dose", [f"{n / 7:.3f} mg" for n in SHUFFLED], "number"),
         ("lead", [f"<0.{n % 5 + 1}" if n < 20 else n / 10 for n in SHUFFLED], "number"),
         (
@@ -369,11 +369,7 @@ def test_a_column_is_set_aside_for_what_it_is(tmp_path, name, values, kind):
         ("patient", SHUFFLED // 4, SHUFFLED // 4),
         ("speaker", [f"S{n % 6}" for n in SHUFFLED], SHUFFLED % 6),
         ("name", [f"phon_R01_S{n // 6:02}_{n % 6}" for n in SHUFFLED], SHUFFLED // 6),
-        (
-            "who",
-            [f"Person{chr(65 + n // 10)}" for n in range(120)],
-            np.arange(120) // 10,
-        ),
+        ("sorted", [f"Town{chr(65 + n // 10)}" for n in range(120)], np.arange(120)),
         ("city", [f"City{chr(65 + n // 10)}" for n in SHUFFLED], np.arange(120)),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

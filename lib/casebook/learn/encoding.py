@@ -11,7 +11,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import KFold
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, TargetEncoder
+from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, TargetEncoder
 
 MANY_LEVELS = 30
 TEXT_DIMENSIONS = 40
@@ -22,9 +22,9 @@ def _day_numbers(dates: pd.Series) -> pd.Series:
 
 
 class DateParts(TransformerMixin, BaseEstimator):
-    """Each date's month, weekday and hour; and the day itself, unless it is the `clock`.
+    """Each date's month, weekday, hour and day number.
 
-    The clock is the column that is validated forward: its new values all lie past the old.
+    Models saved in format 1 name a `clock`, whose day number they go without.
     """
 
     def __init__(self, clock: str | None = None) -> None:
@@ -73,7 +73,8 @@ def encoder(
     """Gaps in numbers get the median and a mark; a category gets a column for each level.
 
     One with many levels gets its rate of each class instead, and the columns of `texts` get
-    the main directions of their letter sequences.
+    the main directions of their letter sequences. The `clock` is the column that is validated
+    forward. Past the training rows it stands still, since a trend need not go on.
     """
     words = [
         n for n in x.select_dtypes(exclude=["number", "datetime"]) if n not in texts
@@ -93,12 +94,18 @@ def encoder(
         analyzer="char_wb", ngram_range=(3, 4), sublinear_tf=True, max_features=20_000
     )
     directions = TruncatedSVD(TEXT_DIMENSIONS, n_iter=2, random_state=seed)
+    dates = list(x.select_dtypes("datetime"))
     parts = [
         ("numbers", filler(), list(x.select_dtypes("number"))),
         (
             "dates",
-            make_pipeline(DateParts(clock), filler()),
-            list(x.select_dtypes("datetime")),
+            make_pipeline(DateParts(), filler()),
+            [n for n in dates if n != clock],
+        ),
+        (
+            "clock",
+            make_pipeline(DateParts(), filler(), MinMaxScaler(clip=True)),
+            [n for n in dates if n == clock],
         ),
         ("levels", make_pipeline(Words(), levels), [n for n in words if n not in many]),
         ("rates", make_pipeline(Words(), rates), many),

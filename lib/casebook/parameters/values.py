@@ -167,12 +167,11 @@ def resolve(
         if p.is_required and name not in given:
             raise InputError(f"Parameter {name} is required: {p.help}.")
     # "yesterday" depends on the notebook's time zone.
-    zones = [p for p in declared.values() if p.annotation == "Zone"]
+    zones = [p for p in declared.values() if re.search(r"\bZone\b", p.annotation)]
     context = None
     if zones:
-        context = {
-            "timezone": zones[0].convert(given.get(zones[0].name, zones[0].default))
-        }
+        zone = zones[0].convert(given.get(zones[0].name, zones[0].default))
+        context = {"timezone": zone or "UTC"}
     return {
         name: p.convert(given[name], context)
         if name in given

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from casebook.errors import InputError
-from casebook.read.files import Row
+from casebook.read.files import TextRow
 
 QUOTED = r"""'((?:\\.|[^'\\])*)'|"((?:\\.|[^"\\])*)\""""
 ATTRIBUTE = re.compile(rf"\s*@attribute\s+(?:{QUOTED}|([^\s{{]+))\s*(.*)", re.I)
@@ -22,7 +22,7 @@ def attributes(lines: Iterable[str]) -> list[tuple[str, str]]:
     return found
 
 
-def rows(lines: Iterable[str], columns: list[str], name: str) -> Iterator[Row]:
+def rows(lines: Iterable[str], columns: list[str], name: str) -> Iterator[TextRow]:
     for number, written in enumerate(lines, 1):
         line = next(BEFORE_COMMENT.finditer(written))[0].strip()
         if line.lower().startswith("@data"):

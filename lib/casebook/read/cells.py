@@ -1,44 +1,32 @@
-"""What a cell's text means: whether it is empty, and whether two spellings are one name."""
+"""What a cell holds: a typed number, some text, or nothing."""
 
+import math
 import re
-import unicodedata
 
-import pandas as pd
+# Workbooks and Parquet type their numbers. Their dates arrive as ISO text, which has
+# only one reading.
+Cell = str | int | float
 
+SPREADSHEET_ERRORS = frozenset(
+    {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}
+)
 # What programs write for "no value". `Nan` is a province, so the case counts.
-BLANKS = frozenset({"", "?", "nan", "NaN", "NULL", "null", r"\N", "#N/A", "<NA>"})
+BLANKS = SPREADSHEET_ERRORS | {"", "?", "nan", "NaN", "NULL", "null", r"\N", "<NA>"}
 # Among words these may be a level or a place. Among numbers and times they are gaps.
 NOT_AVAILABLE = frozenset({"na", "n/a"})
 GAPS = NOT_AVAILABLE | {"none", "nat", "-", "--", "."} | set(map(str.lower, BLANKS))
 
 
-def is_gap(text: str) -> bool:
+def typed_number(value: float) -> Cell:
+    """A whole number as an integer, so that a code such as 7 is not shown as 7.0."""
+    if math.isnan(value):
+        return ""
+    return int(value) if value.is_integer() and abs(value) < 1e15 else value
+
+
+def is_gap(cell: Cell) -> bool:
     """Whether a cell in a column of numbers or times is empty."""
-    return text.lower() in GAPS
-
-
-def key(text: str) -> str:
-    """Text without regard to case or spacing. The Turkish İ and ı both count as i."""
-    folded = unicodedata.normalize("NFKD", text).casefold()
-    folded = folded.replace("ı", "i").replace("\u0307", "").replace("_", " ")
-    return " ".join(folded.split())
-
-
-def name_key(text: str) -> str:
-    """Equal for `No Drivers`, `no-drivers` and `nodrivers`.
-
-    In a code of one or two characters, the case may be all that differs.
-    """
-    if len(text) < 3:
-        return text
-    return re.sub(r"(?<=[^\W\d])[ -]+(?=\w)|(?<=\d)[ -]+(?=[^\W\d])", "", key(text))
-
-
-def usual_spellings(counts: pd.Series) -> dict[str, str]:
-    """For each text that `counts` counts, the commonest way to spell the same name."""
-    ranked = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
-    usual: dict[str, str] = {}
-    return {text: usual.setdefault(name_key(text), text) for text, _ in ranked}
+    return isinstance(cell, str) and cell.lower() in GAPS
 
 
 def undefuse(text: str) -> str:

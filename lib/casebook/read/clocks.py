@@ -92,7 +92,8 @@ def _exact(pattern: str | None) -> str:
             f"CASE WHEN regexp_full_match(time, '{_COMPACT}') "
             f"THEN try_strptime({digits}, '%Y%m%d%H%M%S') END"
         )
-    text = "trim(time)"
+    # A field between separators may lack its leading zero, as in 7:15:55.
+    text = r"regexp_replace(trim(time), '\b(\d):', '0\1:', 'g')"
     # A spreadsheet made 130 of 0130.
     if clock := re.search(r"(?<!%.)%H%M(%S)?$", pattern):
         last = rf"regexp_extract({text}, '\d+$')"

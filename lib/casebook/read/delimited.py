@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from casebook.errors import InputError
-from casebook.read.files import Row
+from casebook.read.files import TextRow
 
 DELIMITERS = "\t;,| "
 MOST_LINES_IN_A_CELL = 50
@@ -25,7 +25,7 @@ def dialect_of(lines: list[str]) -> Dialect:
     return max(dialects, key=lambda dialect: _fit(lines, dialect))
 
 
-def rows(lines: Iterable[str], dialect: Dialect, name: str) -> Iterator[Row]:
+def rows(lines: Iterable[str], dialect: Dialect, name: str) -> Iterator[TextRow]:
     reader, line = _split(lines, dialect), 1
     try:
         for cells in reader:

@@ -6,15 +6,27 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from casebook import inputs
 from casebook.errors import InputError, check_limit
+from casebook.read.cells import Cell
 
-Row = tuple[int, list[str]]  # a line's number, and its cells
+Row = tuple[int, Sequence[Cell]]  # a line's number, and its cells
+TextRow = tuple[int, list[str]]
 SAMPLE_ROWS = 300
 MAX_LINE_BYTES = 2**22
-TELLING_CELLS = 2_000
+BLOCK_BYTES = 2**22
+_CELLS = bytes.maketrans(b',;\t\r"', b"\n" * 5)  # puts each cell on a line of its own
+
+
+class Text(NamedTuple):
+    """How a text file is stored."""
+
+    encoding: str
+    has_one_line_ending: bool
 
 
 def is_gzip(path: Path) -> bool:
@@ -34,32 +46,38 @@ def opened(path: Path) -> Iterator[Any]:
         raise InputError(f"Cannot read {path.name}: {error.strerror}.") from None
 
 
-def encodings_of(paths: Sequence[Path]) -> dict[Path, str]:
-    """Each file's encoding. Exports from one system share a code page, so they share a guess."""
-    samples = {path: _telling_bytes(path) for path in paths}
-    found = {path: inputs.encoding_of(samples[path], path.name) for path in paths}
-    legacy = [path for path in paths if not found[path].startswith(("ascii", "utf"))]
+def survey(paths: Sequence[Path]) -> dict[Path, Text]:
+    """Exports from one system share a code page, so they share one guess at it."""
+    found = {path: _survey(path) for path in paths}
+    encodings = {path: inputs.encoding_of(found[path][0], path.name) for path in paths}
+    legacy = [p for p in paths if not encodings[p].startswith(("ascii", "utf"))]
     if len(legacy) > 1:
-        cells = {cell for path in legacy for cell in samples[path].split(b"\n")}
-        shared = inputs.encoding_of(b"\n".join(sorted(cells)), legacy[0].name)
-        found |= dict.fromkeys(legacy, shared)
-    return found
+        words = b"".join(sorted({found[path][0] for path in legacy}))
+        encodings |= dict.fromkeys(legacy, inputs.encoding_of(words, legacy[0].name))
+    return {path: Text(encodings[path], found[path][1]) for path in paths}
 
 
-def _telling_bytes(path: Path) -> bytes:
-    """The cells that are not ASCII. The only one may be in the last line."""
-    cells: set[bytes] = set()
+def _survey(path: Path) -> tuple[bytes, bool]:
+    """Some bytes that show the encoding, and whether all the lines end alike.
+
+    The bytes are words with an accent. Given whole lines, chardet judges by the many digits.
+    """
+    words: set[bytes] = set()
+    returns = feeds = 0
     with opened(path) as file:
-        block = file.read(2**16)
-        if b"\0" in block:  # UTF-16 cannot be cut at a byte
-            return block
-        while block and len(cells) < TELLING_CELLS:
-            block += file.readline(MAX_LINE_BYTES)
-            if not block.isascii():
-                cut = block.translate(bytes.maketrans(b',;\t\r"', b"\n\n\n\n\n"))
-                cells |= {cell for cell in set(cut.split(b"\n")) if not cell.isascii()}
-            block = file.read(2**22)
-    return b"\n".join(sorted(cells)) + b"\n"
+        while block := file.read(BLOCK_BYTES) + file.readline(MAX_LINE_BYTES):
+            if b"\0" in block[:1000]:  # UTF-16, which cannot be cut into words
+                return block[: 2**16], False
+            if not words and not block.isascii():
+                words = {
+                    w
+                    for w in set(block.translate(_CELLS).split(b"\n"))
+                    if not w.isascii()
+                }
+            codes = np.frombuffer(block, np.uint8)
+            returns += int(np.count_nonzero(codes == ord("\r")))
+            feeds += int(np.count_nonzero(codes == ord("\n")))
+    return b"\n".join(sorted(words)) + b"\n", returns in (0, feeds)
 
 
 def lines(path: Path, encoding: str) -> Iterator[str]:

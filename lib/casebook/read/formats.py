@@ -8,6 +8,7 @@ from pathlib import Path
 
 from casebook.errors import InputError
 from casebook.read import arff, delimited, files, parquet, sheets
+from casebook.read.cells import Cell
 from casebook.read.files import SAMPLE_ROWS, Row
 
 PICTURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"%PDF", b"II*\0", b"MM\0*")
@@ -22,15 +23,16 @@ class Source:
     path: Path
     read: Callable[[], Iterable[Row]]
     sheet: sheets.Sheet | None = None
-    utf8_dialect: delimited.Dialect | None = None  # of text that DuckDB can decode
+    plain_dialect: delimited.Dialect | None = None  # of text that DuckDB can read
     schema: parquet.Schema | None = None
     declares_header: bool = False
     categories: frozenset[str] = frozenset()  # columns declared not to be numbers
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[tuple[int, list[Cell]]]:
         """Every row that has something in it, with no spaces around its cells."""
         for line, cells in self.read():
-            if any(stripped := [cell.strip() for cell in cells]):
+            stripped = [c.strip() if isinstance(c, str) else c for c in cells]
+            if stripped.count("") < len(stripped):
                 yield line, stripped
 
 
@@ -40,10 +42,10 @@ def sources_in(paths: Sequence[Path]) -> Iterator[list[Source]]:
     texts = [
         path for path in paths if not starts[path].startswith((*SPREADSHEETS, PARQUET))
     ]
-    encodings = files.encodings_of(texts)
+    stored = files.survey(texts)
     for path in paths:
-        if path in encodings:
-            yield [_text_source(path, encodings[path])]
+        if path in stored:
+            yield [_text_source(path, stored[path])]
         elif starts[path].startswith(PARQUET):
             schema = parquet.schema_of(path)
             read = partial(parquet.rows, path, schema)
@@ -63,8 +65,8 @@ def _first_bytes(path: Path) -> bytes:
     return start
 
 
-def _text_source(path: Path, encoding: str) -> Source:
-    lines = partial(files.lines, path, encoding)
+def _text_source(path: Path, text: files.Text) -> Source:
+    lines = partial(files.lines, path, text.encoding)
     head = list(itertools.islice(filter(str.strip, lines()), SAMPLE_ROWS))
     if not head:
         return Source(path, list)
@@ -79,9 +81,9 @@ def _text_source(path: Path, encoding: str) -> Source:
             categories=frozenset(name for name, kind in declared if "{" in kind),
         )
     dialect = delimited.dialect_of(head)
-    is_utf8 = encoding in ("ascii", "utf-8", "utf-8-sig")
+    is_utf8 = text.encoding in ("ascii", "utf-8", "utf-8-sig")
     return Source(
         path,
         lambda: delimited.rows(lines(), dialect, path.name),
-        utf8_dialect=dialect if is_utf8 else None,
+        plain_dialect=dialect if is_utf8 and text.has_one_line_ending else None,
     )

@@ -1,12 +1,13 @@
 """Where a table starts: below any title, with a header or without."""
 
-from casebook.read.cells import is_gap, key
-from casebook.read.files import Row
-from casebook.read.numbers import FIGURE
+from casebook.read.cells import is_gap
+from casebook.read.files import TextRow
+from casebook.read.numerals import FIGURE
+from casebook.read.spellings import key
 
 
 def find_top(
-    head: list[Row], width: int, body: list[list[str]], expected: set[str]
+    head: list[TextRow], width: int, body: list[list[str]], expected: set[str]
 ) -> tuple[int, bool]:
     """How many title rows stand above the table, and whether a header follows them."""
     filled = sorted(sum(map(bool, cells)) for cells in body)[len(body) // 2]

@@ -1,184 +1,225 @@
-"""Columns of text to numbers, with the decimal mark settled by the whole table."""
+"""Columns to numbers. A typed number is taken as it is, and text by its whole column."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from casebook.errors import InputError, listing
-from casebook.read.cells import is_gap
+from casebook.read.cells import Cell, is_gap
+from casebook.read.numerals import CURRENCIES, Numeral, numeral_in
 
-# Roughly a number, a date or a time, in any usual spelling: what a heading is not.
-FIGURE = re.compile(
-    r"[-+−(]?[$€£]?\s?[.,]?\d[\d\s.,:'’/+-]*([eE][-+]?\d+)?\s?[%$€£)]?"
-    r"|.*\d.*\d:\d\d.{0,25}|\d?\d:\d\d\s?[AaPp][Mm]"
-)
-_ORNAMENTS = re.compile(r"\s*[$€£₺]\s*|\s*%$|(?<=\d)[\s'’](?=\d{3}(?!\d))")
-_PARTS = re.compile(
-    r"(?P<bound>[<>≤≥]=?)?\s*(?P<digits>[-+]?[\d.,]+(?:[eE][-+]?\d+)?)"
-    r"\s*(?P<unit>(?:[^\W\d]|°)[\w°/^.]{0,11})?"
-)
-_SPELLINGS = {
-    mark: re.compile(
-        rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{grouping}]\d{{3}})+)(?:[{mark}]\d*)?"
-        rf"|[{mark}]\d+)(?:[eE][-+]?\d+)?"
-    )
-    for mark, grouping in (".,", ",.")
-}
-# What a laboratory writes where it found too little to measure.
-_UNMEASURED = re.compile(
-    r"(?i)n\.?[dq]\.?|b\.?d\.?l?\.?|<? ?(lo[dq]|dl)|tr(ace)?|not detected"
-)
-FEW_LEVELS = 15
-
-
-class Written(NamedTuple):
-    """A number as it stands in a cell."""
-
-    digits: str
-    marks: str  # the decimal marks with which it can be read: 1,234 has both
-    unit: str
-    is_bound: bool
+DECIMAL_MARKS = {"point": ".", "comma": ","}
+FEW_LEVELS = 15  # a column with no more values than this is as useful as a category
+LARGEST = 1e30
 
 
 @dataclass(frozen=True)
 class Notation:
-    """How a column writes its numbers. A later file falls back on it."""
+    """How a column is written. A saved model keeps it, to read later files by."""
 
-    mark: str = ""
+    mark: str = ""  # the decimal mark, where any cell showed it
     unit: str = ""
-
-
-def _written(text: str) -> Written | None:
-    bare = _ORNAMENTS.sub("", text.replace("−", "-"))
-    bare = f"-{bare[1:-1]}" if bare.startswith("(") and bare.endswith(")") else bare
-    if not (parts := _PARTS.fullmatch(bare)):
-        return None
-    digits = parts["digits"]
-    marks = "".join(
-        m for m, spelling in _SPELLINGS.items() if spelling.fullmatch(digits)
-    )
-    unit = (parts["unit"] or "").lower()
-    return Written(digits, marks, unit, bool(parts["bound"])) if marks else None
+    words: Sequence[str] = ()  # such as "pending", which count as missing
+    percent: float = 0.01  # what 1% is worth
+    order: str = ""  # of day, month and year, in a column of dates
 
 
 class NumberColumn:
-    """A column of text, indexed by line, that may hold numbers."""
+    """A column of cells, indexed by line, that may hold numbers."""
 
     def __init__(self, cells: pd.Series, file: str) -> None:
-        self.cells, self.file = cells, file
-        counts = cells.value_counts(sort=False)
-        self.counts = {text: n for text, n in counts.items() if not is_gap(text)}
-        self.numbers = {t: found for t in self.counts if (found := _written(t))}
-        self.unmeasured = [
-            t for t in self.counts if t not in self.numbers and _UNMEASURED.fullmatch(t)
-        ]
-        units = {text: number.unit for text, number in self.numbers.items()}
-        # One cell with a suffix is a slip of the finger; most cells with it, a unit.
-        with_unit = sum(self.counts[text] for text, unit in units.items() if unit)
-        if with_unit < 0.5 * sum(self.counts.values()):
-            self.numbers = {t: n for t, n in self.numbers.items() if not n.unit}
-        self.units = sorted({number.unit for number in self.numbers.values()} - {""})
-        known = {*self.numbers, *self.unmeasured}
-        self.odd = [text for text in self.counts if text not in known]
+        self.cells = cells
+        self.file = file
+        self.counts: dict[Cell, int] = {
+            cell: count
+            for cell, count in cells.value_counts(sort=False).items()
+            if not is_gap(cell)
+        }
+        self.numerals: dict[str, Numeral] = {}
+        self.words: list[str] = []  # text with no digit, such as "pending"
+        self.codes: list[str] = []  # text with a digit that is no number, such as "A/5"
+        for text in self.counts:
+            if not isinstance(text, str):
+                continue
+            if numeral := numeral_in(text):
+                self.numerals[text] = numeral
+            elif re.search(r"\d", text):
+                self.codes.append(text)
+            else:
+                self.words.append(text)
+        self.units = sorted({each.unit for each in self.numerals.values()} - {""})
 
     @property
-    def marks(self) -> set[str]:
-        """The decimal marks that some cell leaves no doubt about."""
-        return {n.marks for n in self.numbers.values() if len(n.marks) == 1}
+    def mark(self) -> str:
+        """The decimal mark, where some cells leave no doubt and none disagrees."""
+        marks = {each.marks for each in self.numerals.values()} - {".,"}
+        if not marks and {"$", "£"} & set(self.units):
+            return "."
+        return marks.pop() if len(marks) == 1 else ""
 
     @property
-    def is_text(self) -> bool:
-        """Words, codes such as 12B, or levels such as 3+; not a stray word among numbers."""
-        exact = [n for n in self.numbers.values() if not n.is_bound]
-        if len(exact) < 3 and (len(exact) < len(self.counts)):
-            return True
-        if len(self.units) > 1:
-            return not any(re.search(r"\d[ .,]", text) for text in self.numbers)
-        if not self.odd:
-            return False
-        odd = [self.counts[text] for text in self.odd]
-        share = sum(odd) / sum(self.counts.values())
-        are_codes = share >= 0.05 and len(odd) >= 5
-        are_levels = len(self.counts) <= FEW_LEVELS and max(odd) >= 3
-        return share >= 0.5 or are_codes or are_levels
+    def is_numeric(self) -> bool:
+        """True for a measurement with a few words in it. False for levels and for codes."""
+        others = len(self.words) + len(self.codes)
+        mixes_units = len(self._by_unit()) > 1
+        if len(self.counts) <= FEW_LEVELS:
+            has_bounds = any(each.is_bound for each in self.numerals.values())
+            return not (others or has_bounds or mixes_units)
+        codes = self.codes + (self._suffixed() if mixes_units else [])
+        share = self._rows(codes) / sum(self.counts.values())
+        are_codes = len(codes) >= 5 and share >= 0.05
+        return others < len(self.counts) / 2 and not are_codes
 
-    def notation(self, table_marks: set[str], earlier: Notation) -> Notation:
-        in_dollars = any("$" in text or "£" in text for text in self.numbers)
-        evidence = self.marks or ({"."} if in_dollars else table_marks)
-        mark = next(iter(evidence)) if len(evidence) == 1 else earlier.mark
-        units = sorted({*self.units, earlier.unit} - {""})
-        if len(units) > 1:
-            raise InputError(
-                f"{self.file}: column {self.cells.name!r} mixes the units "
-                f"{listing(units)}. Convert them to one."
+    def notation(self, shared_mark: str, earlier: Notation | None = None) -> Notation:
+        """`earlier` is how the column was written when a model learned from it."""
+        if self.codes:
+            raise self._at(min(self.codes), "is not a number")
+        if len(by_unit := self._by_unit()) > 1:
+            rarest = min(
+                by_unit.values(), key=lambda texts: (self._rows(texts), min(texts))
             )
-        return Notation(mark, "".join(units))
+            raise self._at(
+                min(rarest),
+                f"is not a number like the rest. The column mixes the units "
+                f"{listing(sorted(by_unit))}: convert them to one, or name it in drop",
+            )
+        unit = "".join(self.units)
+        if earlier is None:
+            return Notation(self.mark or shared_mark, unit, tuple(sorted(self.words)))
+
+        if unit and earlier.unit and unit != earlier.unit:
+            raise InputError(
+                f"{self.file}: column {self.cells.name!r} is in {unit!r}, and the model "
+                f"learned it in {earlier.unit!r}. Convert it."
+            )
+        new_words = sorted(set(self.words) - set(earlier.words))
+        if new_words and len(self.words) == len(self.counts):
+            raise self._at(new_words[0], "is not a number")
+        return replace(
+            earlier, mark=self.mark or shared_mark or earlier.mark, unit=unit
+        )
 
     def values(self, notation: Notation) -> pd.Series:
-        """A bound counts as its limit, and what was not measured as missing."""
-        if self.odd:
-            raise self._at(self.odd[0], "is not a number")
-        # 1.234 beside 689 may be 1234; beside nothing but its like, only the scale is at stake.
-        has_whole = any(
-            n.digits.lstrip("+-").isdecimal() for n in self.numbers.values()
-        )
-        values = {}
-        for text, (digits, marks, _, _) in self.numbers.items():
-            mark = marks if len(marks) == 1 else notation.mark
-            if not mark and ("," in digits or ("." in digits and has_whole)):
-                raise self._at(
-                    text,
-                    "may be a decimal or thousands. Save the file without thousands "
-                    "separators, and with a decimal point in every number",
-                )
-            plain = digits.replace("." if mark == "," else ",", "").replace(",", ".")
-            values[text] = float(plain)
-            if not abs(values[text]) < 1e30:
-                raise self._at(text, "is too large")
-        return self.cells.map(values).astype(np.float64)
+        """A bound counts as its limit, and a word as missing."""
+        if not notation.mark:
+            self._refuse_doubtful_marks()
+        values: dict[Cell, float] = {
+            cell: cell for cell in self.counts if not isinstance(cell, str)
+        }
+        for text, numeral in self.numerals.items():
+            values[text] = numeral.value(notation.mark, notation.percent)
+        for cell, value in values.items():
+            if not abs(value) < LARGEST:
+                raise self._at(cell, "is too large")
+        return self.cells.map(values.get).astype(np.float64)
 
     @property
-    def note(self) -> str | None:
+    def notes(self) -> list[str]:
         """What was assumed, for the report."""
-        bounds = sum(self.counts[t] for t, n in self.numbers.items() if n.is_bound)
-        assumed = {
-            "a bound such as <0.1 counts as its limit": bounds,
-            "a word such as ND counts as missing": sum(
-                self.counts[text] for text in self.unmeasured
-            ),
-        }
-        told = [
-            f"{what} ({cells:,} in all)" for what, cells in assumed.items() if cells
-        ]
-        return f"In {self.cells.name!r}, {', and '.join(told)}." if told else None
+        notes = []
+        if bounds := [text for text, each in self.numerals.items() if each.is_bound]:
+            notes.append(
+                f"In {self.cells.name!r}, a bound such as {min(bounds)} counts as its "
+                f"limit ({self._rows(bounds):,} in all)."
+            )
+        if self.words:
+            notes.append(
+                f"In {self.cells.name!r}, words count as missing: "
+                f"{listing(sorted(self.words), 4)} ({self._rows(self.words):,} in all)."
+            )
+        return notes
 
-    def _at(self, text: str, problem: str) -> InputError:
-        line = self.cells.index[self.cells == text][0]
-        where = f"{self.file}, line {line}"
+    def _rows(self, texts: list[str]) -> int:
+        return sum(self.counts[text] for text in texts)
+
+    def _by_unit(self) -> dict[str, list[str]]:
+        """A bare number may lack its currency. Beside 17% or 1.2k, it has two readings."""
+        if not self.units:
+            return {}
+        is_bare_clear = self.units[0] in CURRENCIES or ":" in self.units[0]
+        by_unit = defaultdict(list)
+        for text, numeral in self.numerals.items():
+            if numeral.unit or not (is_bare_clear or numeral.value(".") == 0):
+                by_unit[numeral.unit or "no unit"].append(text)
+        return by_unit
+
+    def _suffixed(self) -> list[str]:
+        """Cells such as 12B, whose letters may be part of a code instead of a unit."""
+        return [text for text in self.numerals if re.fullmatch(r"\d+[^\W\d]\w*", text)]
+
+    def _refuse_doubtful_marks(self) -> None:
+        """1.234 beside 689 may be 1234. Beside only its like, just the scale is at stake."""
+        has_whole = any(each.is_whole for each in self.numerals.values())
+        doubtful = [
+            text
+            for text, each in self.numerals.items()
+            if len(each.marks) > 1
+            and ("," in each.digits or ("." in each.digits and has_whole))
+        ]
+        if doubtful:
+            raise self._at(
+                min(doubtful),
+                "may be a decimal or thousands. Set decimal_mark to point or comma",
+            )
+
+    def _at(self, cell: Cell, problem: str) -> InputError:
+        line = self.cells.index[self.cells == cell][0]
         return InputError(
-            f"{where}: {text[:60]!r} in column {self.cells.name!r} {problem}."
+            f"{self.file}, line {line}: {str(cell)[:60]!r} in column "
+            f"{self.cells.name!r} {problem}."
         )
 
 
-def notations_of(
-    columns: Mapping[str, NumberColumn], earlier: Mapping[str, Notation] | None = None
-) -> dict[str, Notation]:
-    marks = {mark for column in columns.values() for mark in column.marks}
-    return {
-        name: column.notation(marks, (earlier or {}).get(name, Notation()))
-        for name, column in columns.items()
-    }
+def shared_mark(
+    columns: Mapping[str, NumberColumn], earlier: Mapping[str, Notation]
+) -> str:
+    """The decimal mark that a table's columns show, for those that leave theirs open.
+
+    A column of few values, such as the choices "1,2", is no witness. In a later file, the
+    witnesses are the columns that are written otherwise than they were.
+    """
+    marks = set()
+    for name, column in columns.items():
+        if name in earlier:
+            is_witness = column.mark != earlier[name].mark
+        else:
+            is_witness = len(column.counts) > FEW_LEVELS
+        if is_witness and column.mark and ":" not in "".join(column.units):
+            marks.add(column.mark)
+    return marks.pop() if len(marks) == 1 else ""
 
 
-def read_numbers(
-    cells: pd.DataFrame, file: str, earlier: Mapping[str, Notation] | None = None
-) -> pd.DataFrame:
+def read_counts(texts: list[str], is_typed: bool, has_plain: bool) -> dict[str, float]:
+    """The texts that are whole numbers from 0, with their values; and NaN for an empty one.
+
+    A count has no fraction, so 1.401 is thousands. That leaves only 12.000 open, which is
+    twelve where the column has neither such a count nor one in plain digits.
+    """
+    column = NumberColumn(pd.Series(texts, dtype=object), "")
+    counts = dict.fromkeys(filter(is_gap, texts), np.nan)
+    has_thousands = has_plain or not all(
+        text.endswith("000") for text in column.numerals
+    )
+    for text, numeral in column.numerals.items():
+        readings = [numeral.value(mark) for mark in column.mark or ".,"]
+        value = max(readings) if has_thousands else min(readings)
+        if is_typed:
+            value = numeral.value(".")
+        if value >= 0 and value % 1 == 0 and not (numeral.unit or numeral.is_bound):
+            counts[text] = value
+    return counts
+
+
+def read_numbers(cells: pd.DataFrame, file: str, usual_mark: str = "") -> pd.DataFrame:
     """Every column as floats. `cells` is indexed by line."""
     columns = {name: NumberColumn(cells[name], file) for name in cells}
-    notations = notations_of(columns, earlier)
-    values = {name: columns[name].values(notations[name]) for name in columns}
+    mark = shared_mark(columns, dict.fromkeys(columns, Notation(usual_mark)))
+    values = {
+        name: column.values(column.notation(mark or usual_mark))
+        for name, column in columns.items()
+    }
     return pd.DataFrame(values, cells.index)

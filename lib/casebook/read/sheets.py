@@ -1,4 +1,4 @@
-"""The cells of a spreadsheet, as text."""
+"""The cells of a spreadsheet."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -12,6 +12,7 @@ from python_calamine import (
 )
 
 from casebook.errors import InputError, check_limit
+from casebook.read.cells import Cell, typed_number
 
 MAX_BYTES = 200 * 2**20
 
@@ -20,7 +21,7 @@ MAX_BYTES = 200 * 2**20
 class Sheet:
     name: str
     is_visible: bool
-    cells: list[list[str]]
+    cells: list[list[Cell]]
 
 
 def read_sheets(path: Path) -> list[Sheet]:
@@ -49,20 +50,23 @@ def read_sheets(path: Path) -> list[Sheet]:
     return [sheet for sheet in sheets if sheet.cells]
 
 
-def _cells(sheet: CalamineSheet) -> list[list[str]]:
-    rows = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+def _cells(sheet: CalamineSheet) -> list[list[Cell]]:
+    rows = [list(map(_cell, row)) for row in sheet.to_python(skip_empty_area=False)]
     # A cell merged downwards belongs to each of its rows. Merged across, it is a title.
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
         if left == right and top < len(rows) and left < len(rows[top]):
             for row in rows[top + 1 : bottom + 1]:
-                if any(row):
+                if any(cell != "" for cell in row):
                     row[left] = rows[top][left]
     return rows
 
 
-def _text(value: object) -> str:
+def _cell(value: object) -> Cell:
     if isinstance(value, datetime):  # spreadsheets store 14:00 as 13:59:59.9997
         return (value + timedelta(milliseconds=5)).isoformat(" ", "seconds")
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
-        return str(int(value))
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(round(value.total_seconds()), 60)
+        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return typed_number(float(value))
     return "" if value is None else str(value)

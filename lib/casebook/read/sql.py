@@ -2,13 +2,14 @@
 
 import csv
 import tempfile
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import duckdb
 
+from casebook.errors import InputError
 from casebook.read import parquet
 from casebook.read.files import is_gzip, opened
 from casebook.read.quoting import sql_paths, sql_text
@@ -40,16 +41,15 @@ def database() -> Iterator[tuple[duckdb.DuckDBPyConnection, Path]]:
             yield connection, Path(scratch)
 
 
-def scan(tables: list[tuple[Table, str]], scratch: Path, careful: bool) -> str:
+def scan(tables: list[tuple[Table, str]], scratch: Path) -> str:
     """A query over each table's select list, in which `c0`, `c1`... are its columns.
 
-    DuckDB reads plain UTF-8 and Parquet directly. Anything else, and everything when `careful`,
-    first goes through `Table.rows`, which mends what can be mended and names the line otherwise.
+    DuckDB reads plain UTF-8 and Parquet directly. Anything else is first rewritten by Python.
     Each row also gets `file`, the position of its table in `tables`.
     """
     groups: dict[tuple[str, str, object], dict[int, Path]] = defaultdict(dict)
     for number, (table, select) in enumerate(tables):
-        reader, path = _reader(table, careful), table.source.path
+        reader, path = _reader(table), table.source.path
         if reader is None:
             path = scratch / f"{number}.csv"
             with path.open("w", encoding="utf-8", newline="") as file:
@@ -66,17 +66,48 @@ def scan(tables: list[tuple[Table, str]], scratch: Path, careful: bool) -> str:
     )
 
 
+@contextmanager
+def naming_bad_lines(
+    connection: duckdb.DuckDBPyConnection, tables: list[Table]
+) -> Iterator[None]:
+    """Around the first query of a `scan`: stop if it failed, or passed over any data."""
+    try:
+        yield
+        problem = _first_bad_line(connection)
+    except (duckdb.InvalidInputException, duckdb.IOException):
+        problem = f"{tables[0].name}, or a file with it, is damaged."
+    if problem:
+        for table in tables:
+            deque(table.rows(), maxlen=0)  # our own reader gives the exact cause
+        raise InputError(problem)
+
+
+def _first_bad_line(connection: duckdb.DuckDBPyConnection) -> str | None:
+    tables = connection.sql("SELECT table_name FROM duckdb_tables").fetchall()
+    if ("reject_errors",) not in tables:  # only a scan of text makes it
+        return None
+    found = connection.sql(r"""
+        SELECT parse_filename(file_path), line
+        FROM reject_errors JOIN reject_scans USING (scan_id, file_id)
+        WHERE NOT regexp_full_match(csv_line, '[\s,;|\x1a]*')
+        ORDER BY ALL LIMIT 1""").fetchall()
+    if not found:
+        return None
+    ((file, line),) = found
+    return f"{file}, line {line}: a quotation mark is out of place."
+
+
 def _names(count: int) -> list[str]:
     return [f"c{position}" for position in range(count)]
 
 
-def _reader(table: Table, careful: bool) -> str | None:
+def _reader(table: Table) -> str | None:
     source, names = table.source, _names(len(table.columns))
-    if careful or table.cells_per_line != len(names):
+    if table.cells_per_line != len(names):
         return None
     if source.schema:
         return parquet.query(source.schema, "<paths>")
-    dialect = source.utf8_dialect
+    dialect = source.plain_dialect
     if not dialect or dialect.delimiter == " " or table.first_line > 2:
         return None
     if _pads_quotes(source.path, dialect.quote):
@@ -100,5 +131,5 @@ def _csv_reader(
         f"read_csv(<paths>, columns = {dict.fromkeys(names, 'VARCHAR')}, auto_detect = false, "
         f"header = false, skip = {skip}, delim = {sql_text(delimiter)}, quote = {sql_text(quote)}, "
         f"escape = {sql_text(quote)}, compression = '{compression}', strict_mode = true, "
-        "buffer_size = 8388608, hive_partitioning = false)"
+        "store_rejects = true, buffer_size = 8388608, hive_partitioning = false)"
     )

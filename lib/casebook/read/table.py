@@ -10,10 +10,11 @@ import pandas as pd
 
 from casebook import inputs
 from casebook.errors import InputError, check_limit, listing
-from casebook.read.cells import key, undefuse
+from casebook.read.cells import Cell, undefuse
 from casebook.read.files import SAMPLE_ROWS
 from casebook.read.formats import Source, sources_in
 from casebook.read.header import find_top
+from casebook.read.spellings import key
 
 MAX_COLUMNS = 20_000
 Line = int | str  # `12`, or `12 of sheet 'May'`
@@ -28,7 +29,8 @@ class Table:
     source: Source
     columns: list[str]
     header: list[str]  # as written; empty where the file has none
-    sample: list[list[str]]
+    sample: list[list[str]]  # the first rows, as text
+    typed: frozenset[int]  # the columns in which those rows have a typed number
     first_line: int  # of the data
     titles: int  # lines of text above the table
     margin: int  # empty columns to its left
@@ -66,7 +68,7 @@ class Table:
     def column(self, wanted: str, parameter: str) -> str:
         return self.columns[self.position(wanted, parameter)]
 
-    def rows(self) -> Iterator[tuple[Line, list[str]]]:
+    def rows(self) -> Iterator[tuple[Line, list[Cell]]]:
         """The data rows, each exactly as wide as the table."""
         start, end = self.margin, self.margin + len(self.columns)
         sheet = self.source.sheet if self.names_sheet else None
@@ -74,7 +76,8 @@ class Table:
             if number < self.first_line or cells[start:end] == self.header:
                 continue  # a header repeats where exports were joined end to end
             line = f"{number} of sheet {sheet.name!r}" if sheet else number
-            if len(cells) < end or any(cells[end:]) or any(cells[:start]):
+            outside = cells[:start] + cells[end:]
+            if len(cells) < end or outside.count("") < len(outside):
                 raise InputError(
                     f"{self.name}, line {line}: {len(cells) - start} values, "
                     f"but the table has {len(self.columns)} columns."
@@ -85,7 +88,7 @@ class Table:
             yield from ((n, [row[at] for at in order]) for n, row in table.rows())
 
     def frame(self, max_rows: int, max_cells: int = 20_000_000) -> pd.DataFrame:
-        """All cells as text, indexed by line."""
+        """All the cells, indexed by line."""
         most = min(max_rows, max_cells // len(self.columns))
         rows = dict(itertools.islice(self.rows(), most + 1))
         if len(rows) > most:
@@ -96,9 +99,9 @@ class Table:
         """The first line whose cell in a column is the text, or else contains it."""
         containing = None
         for line, cells in self.rows():
-            if cells[position] == text:
+            if str(cells[position]) == text:
                 return line
-            if containing is None and text in cells[position]:
+            if containing is None and text in str(cells[position]):
                 containing = line
         return containing
 
@@ -142,7 +145,7 @@ def _sheets(sources: list[Source], expected: set[str]) -> list[Table]:
     header = sorted(key(cell) for cell in main.header if cell)
 
     def continues(source: Source) -> bool:
-        top = [cells for _, cells in itertools.islice(source.rows(), 30)]
+        top = [map(str, cells) for _, cells in itertools.islice(source.rows(), 30)]
         return any(sorted(map(key, filter(None, row))) == header for row in top[:-1])
 
     read = {
@@ -166,7 +169,8 @@ def _sheets(sources: list[Source], expected: set[str]) -> list[Table]:
 
 def _lay_out(source: Source, expected: set[str]) -> Table:
     name = source.path.name
-    head = list(itertools.islice(source.rows(), SAMPLE_ROWS))
+    first_rows = list(itertools.islice(source.rows(), SAMPLE_ROWS))
+    head = [(line, list(map(str, cells))) for line, cells in first_rows]
     if not head:
         raise _NoRows("is empty")
     lower = [cells for _, cells in head[len(head) // 2 :]]
@@ -193,9 +197,15 @@ def _lay_out(source: Source, expected: set[str]) -> Table:
     padded = (header + [""] * end)[start:end]
     header = padded if has_header else []
     sample = [cells[start:end] for cells in regular if cells[start:end] != header]
-    return Table(
-        source, _distinct(padded), header, sample, data[0][0], titles, start, width
+    first_line = data[0][0]
+    typed = frozenset(
+        at
+        for line, cells in first_rows
+        for at, cell in enumerate(cells[start:end])
+        if line >= first_line and not isinstance(cell, str)
     )
+    names = _distinct(padded)
+    return Table(source, names, header, sample, typed, first_line, titles, start, width)
 
 
 def _distinct(header: Iterable[str]) -> list[str]:

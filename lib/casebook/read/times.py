@@ -43,26 +43,36 @@ def is_no_time(text: str) -> bool:
     return is_gap(text) or bool(_PLACEHOLDER.match(text))
 
 
-def day_numbers(texts: list[str], date_format: str | None, file: str) -> pd.Series:
-    """Each date as days since 1970, all read in one order of day, month and year."""
+def day_numbers(
+    texts: list[str], date_format: str | None, file: str, usual_order: str = ""
+) -> tuple[pd.Series, str]:
+    """Each date as days since 1970, and the one order of day, month and year that reads all.
+
+    `usual_order` settles a doubt. The order is returned only if the dates depend on it.
+    """
     written = pd.Series(texts, texts, dtype=object)
     orders = [_order_of(date_format)] if date_format else ["dmy", "mdy"]
     short = written.str.extract(r"^(\d\d)\D\d\d\D(\d\d)$")
     if not date_format and short[1].nunique() > 2 >= short[0].nunique():
         orders = ["ymd"]  # 17-10-01, 17-10-02, 17-10-03 are days in a row, not years
-    best, *others = sorted(
-        (_dates(written, order) for order in orders), key=lambda d: d.isna().sum()
-    )
-    if best.isna().any():
-        raise UnreadableTime(min(best.index[best.isna()]))
-    for other in others:
-        if other.notna().all() and (other != best).any():
+    if not date_format and usual_order and _dates(written, usual_order).notna().all():
+        orders = [usual_order]
+
+    readings = {order: _dates(written, order) for order in orders}
+    order = min(readings, key=lambda order: readings[order].isna().sum())
+    dates = readings.pop(order)
+    if dates.isna().any():
+        raise UnreadableTime(min(dates.index[dates.isna()]))
+    for other in readings.values():
+        if other.notna().all() and (other != dates).any():
             raise InputError(
-                f"{file}: {min(best.index[other != best])!r} may be day first or month "
+                f"{file}: {min(dates.index[other != dates])!r} may be day first or month "
                 "first, and no date in the column settles it. "
                 "Set date_format to day-first or month-first."
             )
-    return (best - pd.Timestamp(0)).dt.days
+    is_any_order = all(other.equals(dates) for other in readings.values())
+    days = (dates - pd.Timestamp(0)).dt.days
+    return days, "" if readings and is_any_order else order
 
 
 def instants(
@@ -92,9 +102,14 @@ def start_of_hour(times: pd.DatetimeIndex) -> pd.DatetimeIndex:
 
 
 def read_times(
-    cells: pd.Series, timezone: str, date_format: str | None, file: str
-) -> pd.Series:
-    """The times in a column of text that is indexed by line."""
+    cells: pd.Series,
+    timezone: str,
+    date_format: str | None,
+    file: str,
+    usual_order: str = "",
+) -> tuple[pd.Series, str]:
+    """The times in a column that is indexed by line, and the order of their dates."""
+    cells = cells.map(str)
     texts = pd.Series([t for t in cells.unique() if not is_no_time(t)], dtype="str")
     with duckdb.connect() as database:
         database.execute("SET TimeZone = 'UTC'")
@@ -102,12 +117,13 @@ def read_times(
         rows = "SELECT time::VARCHAR AS time FROM texts"
         stamps = database.sql(stamp_query(rows, date_format, timezone)).df()
     try:
-        days = day_numbers(list(stamps["day"].dropna().unique()), date_format, file)
+        written = list(stamps["day"].dropna().unique())
+        days, order = day_numbers(written, date_format, file, usual_order)
     except UnreadableTime as error:
         text = stamps["time"][stamps["day"] == error.text].iloc[0]
         raise error.at(f"{file}, line {(cells == text).idxmax()}") from None
     times = pd.Series(instants(stamps, days, timezone, file), stamps["time"])
-    return times.reindex(cells).set_axis(cells.index).rename(cells.name)
+    return times.reindex(cells).set_axis(cells.index).rename(cells.name), order
 
 
 def _order_of(date_format: str) -> str:

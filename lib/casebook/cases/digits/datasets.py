@@ -11,9 +11,10 @@ import pandas as pd
 
 from casebook import inputs
 from casebook.errors import InputError, check_limit, listing
-from casebook.read.cells import is_gap, key
+from casebook.read.cells import is_gap
 from casebook.read.files import opened
 from casebook.read.numbers import read_numbers
+from casebook.read.spellings import key
 from casebook.read.table import open_table
 
 MAX_PIXELS = 200_000_000
@@ -171,15 +172,15 @@ def read_pixel_table(source: str | Path) -> tuple[np.ndarray, np.ndarray | None]
         texts = [cells[at] for at in pixels]
         try:
             row = np.array(texts, np.float32)
-        except ValueError:  # rare, so the careful reading need not be fast
-            column = pd.DataFrame({"pixels": texts}, [line] * len(texts))
+        except ValueError:  # rare, so this reading need not be fast
+            column = pd.DataFrame({"pixels": texts}, [line] * len(texts), dtype=object)
             row = read_numbers(column, table.name).to_numpy(np.float32)[:, 0]
         if not 0 <= row.min() <= row.max() <= 255:
             raise InputError(
                 f"{table.name}, line {line}: every pixel must be a number from 0 to 255."
             )
         rows.append(row)
-        labels.append("" if label is None else cells[label].removesuffix(".0"))
+        labels.append("" if label is None else str(cells[label]).removesuffix(".0"))
     images = np.stack(rows).reshape(-1, side, side)
     images *= 255 if images.max() <= 1 else 1
     return images.round().astype(np.uint8), None if label is None else np.array(labels)

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.linear_model import LinearRegression
 
 from casebook import inputs
-from casebook.read.cells import key
+from casebook.read.spellings import key
 from casebook.read.table import Table
 
 MEASURES = ["RI", "Na", "Mg", "Al", "Si", "K", "Ca", "Ba", "Fe"]

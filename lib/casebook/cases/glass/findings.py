@@ -148,6 +148,13 @@ class Findings:
                 careful=careful,
                 random=random,
             )
+            if samples.clock and random["accuracy"] > careful["accuracy"]:
+                contrast += phrase(
+                    " The other holds for samples dated among the known ones, as where "
+                    "“{clock}” describes a sample instead of saying when it was taken. "
+                    "The saved model serves both.",
+                    clock=samples.clock,
+                )
         finding("**Tested** {ways}.{contrast}", ways=join(ways), contrast=contrast)
 
     def details(

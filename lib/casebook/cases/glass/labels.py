@@ -4,18 +4,15 @@ import re
 
 import pandas as pd
 
+from casebook.cases.glass import probe
 from casebook.errors import InputError, listing
-from casebook.read.cells import (
-    BLANKS,
-    NOT_AVAILABLE,
-    is_gap,
-    key,
-    undefuse,
-    usual_spellings,
-)
+from casebook.read.cells import BLANKS, NOT_AVAILABLE, is_gap, undefuse
+from casebook.read.numbers import FEW_LEVELS
+from casebook.read.spellings import key, usual_spellings
 
 MAX_CLASSES, MIN_ROWS = 100, 20
 TARGET_NAMES = "class|label|target|outcome|diagnosis|species|survived|churn"
+NUMBER = r"-?\d+([.,]\d+)?"
 FRACTION = r"-?\d*[.,]0*[1-9]\d*"
 
 
@@ -24,7 +21,7 @@ def find_target(cells: pd.DataFrame, has_header: bool) -> str:
     names = list(cells)
     if named := [name for name in names if re.fullmatch(TARGET_NAMES, key(name))]:
         return named[-1]
-    values = {name: pd.Series(cells[name].unique()) for name in names}
+    values = {name: pd.Series(cells[name].unique()).map(str) for name in names}
     measured = [name for name in names if values[name].str.fullmatch(FRACTION).any()]
     most = min(MAX_CLASSES, len(cells) / 4)
     possible = [n for n in names if n not in measured and 1 < len(values[n]) <= most]
@@ -59,9 +56,12 @@ def _first_stands_apart(values: dict[str, pd.Series]) -> bool:
 
 def read_labels(column: pd.Series) -> tuple[pd.Series, list[str]]:
     """Each row's class, or NaN; and the spellings that were read as a commoner one."""
-    counts = column.value_counts()
+    column = column.map(str).astype(object)
+    counts = (
+        column.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    )
     words = [text for text in counts.index if not is_gap(text)]
-    if words and all(re.fullmatch(r"-?\d+([.,]\d+)?", text) for text in words):
+    if words and all(re.fullmatch(NUMBER, text) for text in words):
         usual: dict[str, str] = {}
         spelling = {text: usual.setdefault(whole(text), text) for text in words}
     else:  # among words, "none" is a class, and so is NA unless it is rare
@@ -96,4 +96,18 @@ def check_classes(labels: pd.Series, file: str) -> None:
     if counts.iloc[1] < 2:
         raise InputError(
             f"{where} has only one class with more than one row: {counts.index[0]!r}."
+        )
+
+
+def refuse_a_quantity(features: pd.DataFrame, labels: pd.Series, file: str) -> None:
+    """Many numbered classes are a measurement, if near values have like samples."""
+    classes = pd.Series(labels.unique())
+    if len(classes) <= FEW_LEVELS or not classes.str.fullmatch(NUMBER).all():
+        return
+    values = labels.str.replace(",", ".").astype(float)
+    if probe.errors_are_near_misses(features, values):
+        raise InputError(
+            f"Column {labels.name!r} of {file} is a quantity, not a class: it has "
+            f"{len(classes)} values, and near ones have like samples. Set target to a "
+            "column of classes, or name this one in keep to use it anyway."
         )

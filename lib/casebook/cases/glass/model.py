@@ -1,5 +1,6 @@
 """A trained model with all that it needs to answer for new samples."""
 
+import itertools
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -24,29 +25,68 @@ class Model:
     codes: np.ndarray
     # `source`, and the report's `score`, `interval` and `coverage`.
     promise: dict[str, Any]
+    # The column that was validated forward, and the rule for samples within its known range.
+    clock: str | None = None
+    rule_within: Rule | None = None
 
     @classmethod
-    def train(cls, panel: Panel, rule: Rule, samples: Samples, **promise: Any) -> Self:
-        """Fit on all the rows those members that the rule gives any weight."""
-        weights = {n: w for n, w in zip(panel.members, rule.weights) if w > 0}
-        used = Panel(
-            panel.encoder, {n: panel.members[n] for n in weights}, panel.classes
-        )
+    def train(
+        cls,
+        panel: Panel,
+        rule: Rule,
+        samples: Samples,
+        rule_within: Rule | None = None,
+        **promise: Any,
+    ) -> Self:
+        """Fit on all the rows those members that a rule gives any weight."""
+        if samples.clock not in samples.features:
+            rule_within = None
+        is_used = np.add(rule.weights, (rule_within or rule).weights) > 0
+        names = list(itertools.compress(panel.members, is_used))
+
+        def trimmed(full: Rule) -> Rule:
+            return replace(
+                full, weights=list(itertools.compress(full.weights, is_used))
+            )
+
+        used = Panel(panel.encoder, {n: panel.members[n] for n in names}, panel.classes)
         used.fit(samples.features, samples.codes)
         used.members = used.members_ = {
             n: _settled(m) for n, m in used.members_.items()
         }
-        rule = replace(rule, weights=list(weights.values()))
-        rows = samples.features.reset_index(drop=True)
         return cls(
-            samples.schema, samples.names, used, rule, rows, samples.codes, promise
+            schema=samples.schema,
+            names=samples.names,
+            panel=used,
+            rule=trimmed(rule),
+            features=samples.features.reset_index(drop=True),
+            codes=samples.codes,
+            promise=promise,
+            clock=samples.clock,
+            rule_within=trimmed(rule_within) if rule_within else None,
         )
 
-    def read(self, source: str) -> NewSamples:
-        return read_new_samples(source, self.schema, self.features, list(self.names))
+    def read(
+        self,
+        source: str,
+        date_format: str | None = None,
+        decimal_mark: str | None = None,
+    ) -> NewSamples:
+        classes = list(self.names)
+        return read_new_samples(
+            source, self.schema, self.features, classes, date_format, decimal_mark
+        )
 
     def answer(self, features: pd.DataFrame) -> Answers:
-        return self.rule(self.panel.predict_each(features))
+        """A sample dated after every known one gets `rule`, which was tested on such samples."""
+        each = self.panel.predict_each(features)
+        answers = self.rule(each)
+        if self.rule_within:
+            is_within = features[self.clock] < self.features[self.clock].max()
+            rows = np.flatnonzero(is_within)
+            for part, within in zip(answers, self.rule_within(each)):
+                part[rows] = within[rows]
+        return answers
 
     def remembers(self, new: NewSamples) -> np.ndarray:
         """Which new rows are training rows, as opposed to rows that commonly recur."""

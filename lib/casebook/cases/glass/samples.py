@@ -1,29 +1,29 @@
 """A labelled table to features, classes, and what its rows have in common."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from casebook.cases.glass import chemistry, kinship
-from casebook.cases.glass.columns import (
-    CONTACT,
-    Kind,
-    kind_of,
-    names_its_row,
-    words_of,
+from casebook.cases.glass import chemistry, kinship, roles
+from casebook.cases.glass.groups import groups_of
+from casebook.cases.glass.identifiers import fittest_first
+from casebook.cases.glass.labels import (
+    check_classes,
+    find_target,
+    read_labels,
+    refuse_a_quantity,
+    whole,
 )
-from casebook.cases.glass.labels import check_classes, find_target, read_labels, whole
-from casebook.cases.glass.schema import MAX_ROWS, Schema, as_words, read_dates
+from casebook.cases.glass.schema import MAX_ROWS, Schema
 from casebook.errors import InputError, check_limit, listing
-from casebook.read.cells import BLANKS, key, name_key, usual_spellings
-from casebook.read.numbers import NumberColumn, notations_of
+from casebook.read.columns import Kind, holds_pairs, kind_of, read_columns, split_pairs
+from casebook.read.numbers import NumberColumn
+from casebook.read.spellings import key, name_key
 from casebook.read.table import Table, open_table
 
 MAX_FEATURES = 1_000
-MIN_DATES = 6
 AUTO, OFF = "auto", {"", "none", "off", "false", "no"}
 TOTALS = ("total", "totals", "grand total", "sum", "toplam", "summe")
 
@@ -99,6 +99,7 @@ def read_samples(
     group: str | None = AUTO,
     time_column: str | None = AUTO,
     date_format: str | None = None,
+    decimal_mark: str | None = None,
 ) -> Samples:
     """Read a labelled table. `group` and `time_column` are a column, `auto`, or `none`."""
     table = chemistry.name_columns(open_table(source, [target] if target else []))
@@ -122,74 +123,76 @@ def read_samples(
     labels = _labels(cells[label], table.name, notes)
     cells = cells.loc[labels.index].drop(columns=label)
 
-    parsed = {name: NumberColumn(cells[name], table.name) for name in cells}
-    kinds: dict[str, Kind] = {
-        name: "category" if name in table.source.categories else kind_of(column)
-        for name, column in parsed.items()
-    }
-    identifiers = [
-        name
-        for name, kind in kinds.items()
-        if name not in (*kept, time_column)
-        and (name == group or _is_identifier(cells[name], kind, table))
-    ]
-    empty = [name for name, column in parsed.items() if not column.counts]
-    aside = {"on request": dropped, "as identifiers": identifiers, "as empty": empty}
-    unused: list[str] = []
-    for reason, names in aside.items():
-        if fresh := [name for name in names if name not in unused]:
-            notes.append(f"Left out {reason}: {listing(fresh)}.")
-            unused += fresh
-    used = {name: kind for name, kind in kinds.items() if name not in unused}
-    check_limit(len(used), MAX_FEATURES, f"features in {table.name}")
+    wanted = [name for name in cells if name not in dropped or name == time_column]
+    pairs = [name for name in wanted if name != group and holds_pairs(cells[name])]
+    columns = _columns(cells[wanted], pairs, table.name)
+    check_limit(len(columns), MAX_FEATURES, f"features in {table.name}")
+    empty = [name for name, column in columns.items() if not column.counts]
+    kinds = {n: _kind(columns[n], table) for n in columns if n not in (*empty, group)}
+    kinds |= {group: _kind(columns[group], table)} if group in kept else {}
 
-    schema = Schema(
-        columns=table.columns,
-        has_header=bool(table.header),
-        target=label,
-        kinds=used,
-        notations=notations_of({n: parsed[n] for n in used if used[n] == "number"}),
-        identifiers=sorted(
-            identifiers,
-            key=lambda name: (
-                bool(CONTACT.fullmatch(words_of(name))),
-                -cells[name].nunique(),
-            ),
-        ),
-        date_format=date_format,
+    judged = {n: columns[n] for n in kinds if n not in (*kept, time_column)}
+    signs = roles.Signs.of(judged, kinds)
+    for name in signs.by_heading:
+        if kinds[name] == "number" and columns[name].codes:
+            kinds[name] = "category"  # an id such as A17 among numbers is no slip
+    readable = {name: kinds[name] for name in kinds if name not in signs.both}
+    reading = read_columns(columns, readable, date_format, decimal_mark)
+    values = reading.values.reindex(labels.index)
+    usable = values.drop(columns=dropped, errors="ignore")
+    identifiers, found = roles.identifiers_and_group(
+        judged, kinds, signs, usable, labels
     )
-    features = _features(parsed, schema, table.name, notes)
-    copies = kinship.copies(features, labels)
+    if group in columns and group not in kept:
+        identifiers.append(group)
+
+    features = usable.drop(columns=identifiers, errors="ignore")
+    _check_features(features, identifiers, table.name)
+    if label not in kept:
+        refuse_a_quantity(features, labels, table.name)
+    left_out = {"on request": dropped, "as identifiers": identifiers, "as empty": empty}
+    notes += [f"Left out {why}: {listing(n)}." for why, n in left_out.items() if n]
+    notes += [note for name in features for note in reading.notes.get(name, [])]
+
     if group == AUTO:
-        group, groups = _find_groups(
-            cells[identifiers], features.drop(columns=kept, errors="ignore"), labels
-        )
+        group, groups = (found.name, found.groups) if found else (None, None)
     else:
-        groups = kinship.groups_of(cells[group]) if group else None
+        groups = groups_of(cells[group]) if group else None
+    copies = kinship.copies(features, labels)
     units = kinship.joined(copies, copies if groups is None else groups)
     if labels.groupby(units).first().value_counts().max() < 2:
         raise InputError(
             f"Too few independent samples to test on: the rows of {table.name} are copies, or "
             f"share a group, down to {units.max() + 1}."
         )
-    times = _times(time_column, parsed, kinds, schema, table.name)
-    if (
-        time_column == AUTO
-        and times is not None
-        and _classes_come_in_turn(labels, times)
-    ):
-        notes.append(
-            f"Each class fills its own span of {times.name!r}, so later rows cannot be "
-            "tested on earlier ones, and the folds are random."
-        )
-        times = None
+    if time_column == AUTO:
+        times = roles.clock_among(features.select_dtypes("datetime"), labels)
+        if times is not None and kinship.classes_come_in_turn(times, labels):
+            notes.append(
+                f"Each class fills its own span of {times.name!r}, so later rows cannot be "
+                "tested on earlier ones, and the folds are random."
+            )
+            times = None
+    else:
+        times = _named_clock(values, time_column)
+
+    schema = Schema(
+        columns=table.columns,
+        has_header=bool(table.header),
+        target=label,
+        kinds={name: kinds[name] for name in features},
+        notations={n: each for n, each in reading.notations.items() if n in features},
+        identifiers=fittest_first([columns[name] for name in identifiers]),
+        date_format=date_format,
+        pairs=pairs,
+    )
     is_glass = chemistry.is_glass(table.columns)
     return Samples(
         features=features,
         labels=labels,
         names=chemistry.class_names(features, labels, is_glass),
         schema=schema,
-        identifiers=cells[identifiers],
+        identifiers=pd.DataFrame({name: columns[name].cells for name in identifiers}),
         units=units,
         copied=len(copies) - len(np.unique(copies)),
         group=group,
@@ -229,7 +232,8 @@ def _cells(table: Table) -> tuple[pd.DataFrame, list[str]]:
     cells, notes = table.frame(MAX_ROWS), list(table.notes)
     if table.titles:
         notes.append(f"Lines above the table, read as a title: {table.titles}.")
-    if key(next(filter(None, cells.iloc[-1]))).rstrip(":") in TOTALS:
+    name, word = next((n, cell) for n, cell in cells.iloc[-1].items() if cell != "")
+    if key(str(word)).rstrip(":") in TOTALS and (cells[name] == word).sum() == 1:
         notes.append(f"Line {cells.index[-1]} was left out as a row of totals.")
         cells = cells.iloc[:-1]
     return cells, notes
@@ -245,99 +249,33 @@ def _labels(column: pd.Series, file: str, notes: list[str]) -> pd.Series:
     return labels.dropna()
 
 
-def _is_identifier(column: pd.Series, kind: Kind, table: Table) -> bool:
-    position = table.columns.index(column.name)
-    return names_its_row(column, kind, position == 0, table.is_named(position))
+def _columns(
+    cells: pd.DataFrame, pairs: list[str], file: str
+) -> dict[str, NumberColumn]:
+    columns: dict[str, pd.Series] = {}
+    for name, column in cells.items():
+        columns |= split_pairs(column) if name in pairs else {name: column}
+    return {name: NumberColumn(column, file) for name, column in columns.items()}
 
 
-def _features(
-    parsed: dict[str, NumberColumn], schema: Schema, file: str, notes: list[str]
-) -> pd.DataFrame:
-    converted, respelled = {}, []
-    for name, kind in schema.kinds.items():
-        cells = parsed[name].cells
-        if kind == "number":
-            converted[name] = parsed[name].values(schema.notations[name])
-            notes.extend(filter(None, [parsed[name].note]))
-        elif kind == "date":
-            converted[name] = read_dates(cells, schema.date_format, file)
-        else:
-            levels = cells[~cells.isin(BLANKS)].value_counts()
-            spellings = usual_spellings(levels) if kind == "category" else {}
-            converted[name] = as_words(cells, spellings)
-            if len(set(spellings.values())) < len(spellings):
-                respelled.append(name)
-    if respelled:
-        notes.append(
-            f"Values that differ in case or spacing are one in {listing(respelled)}."
-        )
-    features = pd.DataFrame(converted)
+def _kind(column: NumberColumn, table: Table) -> Kind:
+    is_declared = column.cells.name in table.source.categories
+    return "category" if is_declared else kind_of(column)
+
+
+def _check_features(features: pd.DataFrame, identifiers: list[str], file: str) -> None:
     if not (features.nunique(dropna=False) > 1).any():
         raise InputError(
             f"{file} has no column that varies, besides the class and identifiers. "
-            f"Taken for identifiers: {listing(schema.identifiers)}. To use one, name it in keep."
+            f"Taken for identifiers: {listing(identifiers)}. To use one, name it in keep."
         )
-    return features
 
 
-def _find_groups(
-    identifiers: pd.DataFrame, features: pd.DataFrame, labels: pd.Series
-) -> tuple[str | None, np.ndarray | None]:
-    """Of the columns that tie rows together, the one whose rows agree most in class."""
-    named = {name: kinship.named_groups(column) for name, column in identifiers.items()}
-    unnamed = {
-        name: kinship.unnamed_groups(column, labels)
-        for name, column in features.select_dtypes(exclude="datetime").items()
-    }
-    for candidates in (named, unnamed):
-        usable = {
-            name: groups
-            for name, groups in candidates.items()
-            if groups is not None and kinship.leaves_classes_to_learn(groups, labels)
-        }
-        if usable:
-            best = max(usable, key=lambda name: kinship.agreement(usable[name], labels))
-            return best, usable[best]
-    return None, None
-
-
-def _classes_come_in_turn(labels: pd.Series, times: pd.Series) -> bool:
-    in_order = labels[times.dropna().sort_values(kind="stable").index]
-    return (in_order != in_order.shift()).sum() <= labels.nunique()
-
-
-def _times(
-    wanted: str | None,
-    parsed: dict[str, NumberColumn],
-    kinds: dict[str, Kind],
-    schema: Schema,
-    file: str,
-) -> pd.Series | None:
-    """By default, the fullest column of dates that says when a sample was taken."""
-    names = [wanted] if wanted else []
-    if wanted == AUTO:
-        names = [
-            name
-            for name, kind in kinds.items()
-            if kind == "date"
-            and not re.search(r"birth|\bdob\b|\bborn\b", words_of(name))
-        ]
-    found = []
-    for name in names:
-        column = parsed[name]
-        if kinds[name] == "number":
-            times = column.values(notations_of({name: column})[name])
-        else:
-            times = read_dates(column.cells, schema.date_format, file)
-        if (
-            times.nunique() >= (MIN_DATES if wanted == AUTO else 2)
-            and times.notna().mean() > 0.9
-        ):
-            found.append(times)
-        elif wanted != AUTO:
-            raise InputError(
-                f"time_column {name!r} is the same or empty in too many rows."
-            )
-    return max(
-        found, key=lambda t: (t.count(), t.is_monotonic_increasing), default=None
-    )
+def _named_clock(values: pd.DataFrame, name: str | None) -> pd.Series | None:
+    if name is None:
+        return None
+    if name not in values.select_dtypes(["number", "datetime"]):
+        raise InputError(f"time_column {name!r} must hold dates or numbers.")
+    if not roles.can_be_clock(values[name], least=2):
+        raise InputError(f"time_column {name!r} is the same or empty in too many rows.")
+    return values[name]

@@ -1,18 +1,24 @@
 """How a table's columns were read, so that a file of new samples is read in the same way."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from casebook.cases.glass.columns import IDENTIFIER, Kind, words_of
-from casebook.cases.glass.labels import whole
+from casebook.cases.glass.identifiers import IDENTIFIER, PRIVATE
 from casebook.errors import InputError, listing
-from casebook.read.cells import BLANKS, is_gap, name_key, undefuse
-from casebook.read.numbers import Notation, NumberColumn, notations_of
+from casebook.read.cells import is_gap, undefuse
+from casebook.read.columns import (
+    Kind,
+    as_known_levels,
+    halves_of,
+    read_columns,
+    split_pairs,
+    words_of,
+)
+from casebook.read.numbers import Notation, NumberColumn
+from casebook.read.numerals import PERCENT
 from casebook.read.table import Table, open_table
-from casebook.read.times import read_times
 
 MAX_ROWS = 200_000
 
@@ -23,9 +29,16 @@ class Schema:
     has_header: bool
     target: str
     kinds: dict[str, Kind]  # of the features
-    notations: dict[str, Notation]  # of those that are numbers
+    notations: dict[str, Notation]  # of those that are numbers or dates
     identifiers: list[str]  # the fittest to name a sample comes first
     date_format: str | None
+    pairs: list[str]  # columns such as 120/80, which became two
+
+    @property
+    def sources(self) -> list[str]:
+        """The file's columns that the features come from."""
+        whole = {half: name for name in self.pairs for half in halves_of(name)}
+        return list(dict.fromkeys(whole.get(name, name) for name in self.kinds))
 
 
 @dataclass(frozen=True)
@@ -36,79 +49,68 @@ class NewSamples:
     notes: list[str]
 
 
-def read_dates(cells: pd.Series, date_format: str | None, file: str) -> pd.Series:
-    return read_times(cells, "UTC", date_format, file).dt.tz_localize(None)
-
-
-def as_words(cells: pd.Series, spellings: Mapping[str, str]) -> pd.Series:
-    words = {
-        text: spellings.get(text, text) for text in cells.unique() if text not in BLANKS
-    }
-    return cells.map(words).astype(object)
-
-
 def read_new_samples(
-    source: str, schema: Schema, known: pd.DataFrame, classes: list[str]
+    source: str,
+    schema: Schema,
+    known: pd.DataFrame,
+    classes: list[str],
+    date_format: str | None = None,
+    decimal_mark: str | None = None,
 ) -> NewSamples:
     """New samples, matched by column name to the `known` features."""
-    table = open_table(source, list(schema.kinds))
+    table = open_table(source, schema.sources)
     positions = _positions(table, schema)
     written = table.frame(MAX_ROWS)
     cells = {name: written.iloc[:, at].rename(name) for name, at in positions.items()}
+    for name in cells.keys() & schema.pairs:
+        cells |= split_pairs(cells[name])
 
-    numbers = {name: NumberColumn(cells[name], table.name) for name in schema.notations}
-    notations = notations_of(numbers, schema.notations)
-    features = {}
-    for name, kind in schema.kinds.items():
-        if kind == "number":
-            features[name] = numbers[name].values(notations[name])
-        elif kind == "date":
-            features[name] = read_dates(cells[name], schema.date_format, table.name)
-        else:
-            seen = known[name].dropna().unique() if kind == "category" else []
-            features[name] = as_words(cells[name], _respelled(cells[name], list(seen)))
+    columns = {name: NumberColumn(cells[name], table.name) for name in schema.kinds}
+    date_format = date_format or schema.date_format
+    reading = read_columns(
+        columns, schema.kinds, date_format, decimal_mark, schema.notations, known
+    )
+    for name, then in schema.notations.items():
+        if (then.unit == PERCENT) != (reading.notations[name].unit == PERCENT):
+            _refuse_another_scale(known[name], reading.values[name], then, table.name)
 
     rows = pd.RangeIndex(1, len(written) + 1)
     own = [cells[name] for name in schema.identifiers if name in cells]
     own += [
         column
         for name, column in written.items()
-        if IDENTIFIER.fullmatch(words_of(name)) and name not in features
+        if IDENTIFIER.fullmatch(words_of(name)) and name not in schema.sources
     ]
+    own = [column for column in own if not PRIVATE.fullmatch(words_of(column.name))]
+    ids = own[0].set_axis(rows) if own else rows.to_series()
     labels = pd.Series(np.nan, rows, object)
     if schema.target in cells:
         column = cells[schema.target]
-        labels = as_words(column, _respelled(column, classes)).set_axis(rows)
+        labels = as_known_levels(column, classes).set_axis(rows)
         labels = labels.where(labels.isin(classes) | ~column.map(is_gap).to_numpy())
     return NewSamples(
-        features=pd.DataFrame(features).set_axis(rows),
-        ids=own[0].map(undefuse).set_axis(rows)
-        if own
-        else rows.to_series().astype(str),
+        features=reading.values.set_axis(rows),
+        ids=ids.map(str).map(undefuse),
         labels=labels,
-        notes=[
-            *table.notes,
-            *filter(None, (column.note for column in numbers.values())),
-        ],
+        notes=[*table.notes, *(note for own in reading.notes.values() for note in own)],
     )
 
 
-def _same(text: str) -> str:
-    """Equal for what another program would write for the same value: `7.0`, or `1` for `True`."""
-    return {"true": "1", "false": "0"}.get(text.lower()) or name_key(whole(text))
-
-
-def _respelled(cells: pd.Series, known: list[str]) -> dict[str, str]:
-    usual = {_same(text): text for text in known} | {text: text for text in known}
-    return {
-        text: usual.get(text) or usual.get(_same(undefuse(text)), text)
-        for text in cells.unique()
-    }
+def _refuse_another_scale(
+    known: pd.Series, new: pd.Series, then: Notation, file: str
+) -> None:
+    """Where only one file has per cent signs, the other's 17 may be 17% or 1,700%."""
+    with_sign, bare = (known, new) if then.unit == PERCENT else (new, known)
+    if then.percent < 1 and bare.abs().max() > 2 * max(1, with_sign.abs().max()):
+        raise InputError(
+            f"Column {new.name!r} has per cent signs in only one of {file} and the "
+            "training table. Write both as 17%, or the one without as 0.17."
+        )
 
 
 def _positions(table: Table, schema: Schema) -> dict[str, int]:
     """Where the new file has each feature, and any of the identifiers and the class."""
-    features = list(schema.kinds)
+    features = schema.sources
     if table.header:
         named = [*features, *schema.identifiers, schema.target]
         found = {

@@ -29,7 +29,7 @@ from casebook.learn.decisions import Rule
 from casebook.learn.panel import Panel
 from casebook.read.numbers import Notation
 
-FORMAT = 1
+FORMAT = 2
 DESCRIPTION, ESTIMATORS = "model.json.gz", "model.skops"
 CHECKED_ROWS, TOLERANCE = 200, 1e-6
 # Parts of fitted estimators that are not estimators themselves.
@@ -72,6 +72,8 @@ def model_files(model: Model) -> dict[str, bytes]:
         "schema": asdict(model.schema),
         "names": model.names,
         "rule": asdict(model.rule),
+        "clock": model.clock,
+        "rule_within": model.rule_within and asdict(model.rule_within),
         "promise": model.promise,
         "rows": rows.astype(object).where(model.features.notna(), None).to_dict("list"),
         "codes": model.codes,
@@ -111,6 +113,8 @@ def load_model(source: str) -> Loaded:
             )
         if saved["estimators"] != hashlib.sha256(files[ESTIMATORS]).hexdigest():
             raise damaged
+        if saved["format"] == 1:
+            saved = _from_format_1(saved)
     except (OSError, EOFError, zlib.error, json.JSONDecodeError, KeyError, TypeError):
         raise damaged from None
 
@@ -128,6 +132,16 @@ def load_model(source: str) -> Loaded:
     model = _model(saved, recipes.build(saved["recipe"]))
     model.panel.fit(model.features, model.codes)
     return Loaded(model, checksum(files), saved["scikit-learn"], moved_by(model))
+
+
+def _from_format_1(saved: dict[str, Any]) -> dict[str, Any]:
+    """Such a model has one rule, and learned 17% as 17."""
+    notations = {
+        name: notation | {"percent": 1}
+        for name, notation in saved["schema"]["notations"].items()
+    }
+    schema = saved["schema"] | {"notations": notations, "pairs": []}
+    return saved | {"schema": schema, "clock": None, "rule_within": None}
 
 
 def _checked_answers(model: Model) -> np.ndarray:
@@ -167,4 +181,6 @@ def _model(saved: dict[str, Any], panel: Panel) -> Model:
         pd.DataFrame(columns),
         codes,
         saved["promise"],
+        saved["clock"],
+        saved["rule_within"] and Rule(**saved["rule_within"]),
     )

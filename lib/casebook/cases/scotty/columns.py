@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from casebook.errors import InputError
-from casebook.read.cells import GAPS, is_gap, key
+from casebook.read.cells import GAPS, is_gap
 from casebook.read.quoting import sql_text
+from casebook.read.spellings import key
 from casebook.read.table import Table
 
 HOURLY_COLUMNS = ("datetime", "src_area", "coverage")
@@ -16,6 +17,10 @@ REQUEST_ID = re.compile(
     r"((request|booking|order|ride|trip|rental|journey|call) ?)?(id|uuid)"
 )
 SQL_GAPS = ", ".join(map(sql_text, sorted(GAPS)))
+ONE_REQUEST = (
+    "1 AS requests, NULL::VARCHAR AS requests_text, "
+    "0 AS unserved, NULL::VARCHAR AS unserved_text"
+)
 # Where the time and the area stand in a Scotty export without a header.
 SCOTTY_WIDTH, SCOTTY_TIME, SCOTTY_AREA = 16, 4, 7
 
@@ -47,48 +52,41 @@ class Layout:
     def kind(self) -> tuple[bool, bool]:
         return self.has_verdicts, bool(self.counts)
 
-    def select(self, by_id: bool) -> str:
-        """`key` is equal where two rows may be one request, whatever its outcome."""
+    def select(self, by_id: bool, date_format: str | None) -> str:
+        """The SQL for a row's time, area, status and counts; and its `key`, if it has an id."""
         time, *clock = (f"c{at}" for at in self.time)
-        if clock:  # a spreadsheet's date often carries a time of its own
-            time = rf"regexp_replace({time}, '[T ]\d\d?:.*', '') || ' ' || {clock[0]}"
+        if clock:
+            time = _date_and_clock(time, clock[0], "%" in (date_format or ""))
         status = "'counted'" if self.status is None else f"c{self.status}"
-        one_request = ["1", "0"]
-        requests, unserved = [_whole_number(at) for at in self.counts] or one_request
+        counts = [_count(name, at) for name, at in zip(COUNT_COLUMNS, self.counts)]
+        key = _request_key(f"c{self.identifier}") if by_id else "NULL"
         return (
             f"{time} AS time, c{self.area} AS area, {status} AS status, "
-            f"{requests} AS requests, {unserved} AS unserved, {self._key(by_id)} AS key"
+            f"{', '.join(counts) or ONE_REQUEST}, {key} AS key"
         )
 
-    def _key(self, by_id: bool) -> str:
-        if by_id:
-            name = f"c{self.identifier}"
-            # Trimming is slow, so it is kept for the ids that may need it.
-            is_plain = f"strlen({name}) > 6 AND NOT contains({name}, ' ')"
-            return (
-                f"CASE WHEN {is_plain} THEN hash({name}) "
-                f"WHEN lower(trim({name})) NOT IN ({SQL_GAPS}) THEN hash(trim({name})) END"
-            )
-        table = self.table
-        # Row numbers differ between exports of the same requests, and have no heading.
-        telling = [
-            at
-            for at in sorted(
-                range(len(table.columns)), key=lambda at: key(table.columns[at])
-            )
-            if (table.is_named(at) or not table.header)
-            and at not in (self.status, *self.counts)
-        ]
-        return f"hash({', '.join(f'trim(c{at})' for at in telling)})"
+
+def _date_and_clock(date: str, clock: str, has_pattern: bool) -> str:
+    if not has_pattern:  # a bare number is an hour of the day
+        clock = rf"regexp_replace({clock}, '^\s*([01]?\d|2[0-3])(\.0)?\s*$', '\1:00')"
+    # A spreadsheet's date often carries a time of its own.
+    return rf"regexp_replace({date}, '[T ]\d\d?:.*', '') || ' ' || {clock}"
 
 
-def _whole_number(at: int) -> str:
-    """SQL for a count: NULL where the cell is empty, and -1 where it holds no count."""
-    digits = rf"regexp_replace(trim(c{at}), '[\pZ,'']([0-9]{{3}})', '\1', 'g')"
-    number = f"try_cast(replace({digits}, ',', '.') AS DOUBLE)"
+def _count(name: str, at: int) -> str:
+    is_plain = f"regexp_full_match(c{at}, '[0-9]{{1,7}}')"
     return (
-        f"CASE WHEN coalesce(lower(trim(c{at})), '') IN ({SQL_GAPS}) THEN NULL "
-        f"WHEN {number} BETWEEN 0 AND 1e8 AND {number} % 1 = 0 THEN {number}::INT ELSE -1 END"
+        f"CASE WHEN {is_plain} THEN c{at}::INT END AS {name}, "
+        f"CASE WHEN {is_plain} THEN NULL ELSE coalesce(c{at}, '') END AS {name}_text"
+    )
+
+
+def _request_key(column: str) -> str:
+    # Trimming is slow, so it is kept for the ids that may need it.
+    is_plain = f"strlen({column}) > 6 AND NOT contains({column}, ' ')"
+    return (
+        f"CASE WHEN {is_plain} THEN hash({column}) "
+        f"WHEN lower(trim({column})) NOT IN ({SQL_GAPS}) THEN hash(trim({column})) END"
     )
 
 

@@ -7,8 +7,9 @@ import pandas as pd
 from casebook import inputs
 from casebook.cases.scotty.columns import COUNT_COLUMNS, COVERAGE, HOURLY_COLUMNS
 from casebook.errors import InputError
-from casebook.read.cells import key, undefuse
-from casebook.read.numbers import Notation, read_numbers
+from casebook.read.cells import undefuse
+from casebook.read.numbers import read_numbers
+from casebook.read.spellings import key
 from casebook.read.table import open_table
 from casebook.read.times import read_times
 
@@ -17,7 +18,6 @@ MAX_ROWS = 2_000_000
 
 
 def _exported(hours: pd.DataFrame, verdict: str, *extra: str) -> pd.DataFrame:
-
     codes, times = pd.factorize(hours["time"])
     texts = [time.isoformat() for time in times]
     if str(times.tz) == "UTC":
@@ -73,14 +73,14 @@ def read_forecast(
     cells = table.frame(MAX_ROWS).iloc[:, list(columns.values())]
     cells = cells.set_axis(list(columns), axis=1)
     figures = cells.drop(columns=list(HOURLY_COLUMNS))
-    numbers = read_numbers(figures, table.name, dict.fromkeys(figures, Notation(".")))
+    numbers = read_numbers(figures, table.name, usual_mark=".")
     risk = numbers.pop("probability")
-    risk /= cells["probability"].str.endswith("%").map({True: 100, False: 1})
-    verdict = cells["coverage"].map(key)
+    verdict = cells["coverage"].map(str).map(key)
+    times, _ = read_times(cells["datetime"], timezone, date_format, table.name)
     forecast = pd.DataFrame(
         {
-            "area": cells["src_area"].map(undefuse),
-            "time": read_times(cells["datetime"], timezone, date_format, table.name),
+            "area": cells["src_area"].map(str).map(undefuse),
+            "time": times,
             "flagged": verdict == COVERAGE[0],
             "probability": risk,
             **numbers,

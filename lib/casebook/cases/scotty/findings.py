@@ -60,8 +60,17 @@ class Findings:
             banner(
                 "**Untested.** With {days} of history there is no week to test on. This is "
                 "each {area}'s usual day so far, and it has no score.",
-                days=count(self.grid.known["day"].nunique(), "day"),
+                days=count(self.grid.history["day"].nunique(), "day"),
                 area=self.area,
+            )
+        if change := self.grid.succession:
+            banner(
+                "**Nothing has gone unserved since {day},** when “{stopped}” stopped. The new "
+                "status “{started}” comes at another rate, so it counts as served. If it is "
+                "not, add it to `unserved`.",
+                day=days(change.day),
+                stopped=join(change.stopped),
+                started=join(change.started),
             )
         for is_ended, consequence in (
             (
@@ -323,7 +332,7 @@ class Findings:
         if len(grid.unknown):
             why = (
                 "the table lacks them"
-                if log.lists_every_hour
+                if grid.lists_every_hour
                 else "the silence is too long"
             )
             yield phrase(
@@ -343,8 +352,13 @@ class Findings:
             )
         if grid.strays:
             yield (
-                f"Outside the whole days of real traffic, so left out: "
+                f"After the last whole day of real traffic, so left out: "
                 f"{count(grid.strays, 'row')} (an unfinished day, bookings ahead, stray dates)."
+            )
+        if early := grid.known["requests"][grid.known["day"] < grid.first_day].sum():
+            yield (
+                f"Long before the real traffic, so in hourly.csv but in no model: "
+                f"{count(early, self.request)}."
             )
         if log.duplicates:
             yield (

@@ -1,21 +1,24 @@
 """From counts to the hourly grid: which area-hours were short, closed or unknown."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from casebook.cases.scotty import silence, statuses
+from casebook.cases.scotty import statuses
 from casebook.cases.scotty.hours import area_hours, days_of, hours_of
 from casebook.cases.scotty.log import Log
-from casebook.cases.scotty.timeline import MIN_DAYS, Timeline
+from casebook.cases.scotty.span import MIN_DAYS, whole_days
+from casebook.cases.scotty.timeline import lay_out
 from casebook.errors import InputError, check_limit, listing
-from casebook.read.cells import name_key, usual_spellings
+from casebook.read.spellings import match_known, usual_spellings
 
 MAX_AREAS = 2_000
 ENDED_AFTER_DAYS = 14
+STRAY_HOURS = 2  # a day with no more known hours than this is not a day on record
 
 
 @dataclass(frozen=True)
@@ -23,21 +26,27 @@ class Grid:
     """Nothing after `as_of` affects anything here but `later` and `strays`."""
 
     as_of: date
+    first_day: pd.Timestamp  # of the real traffic; `known` also has any stray before it
     # Columns: area, time, day, weekday, hour, requests, unserved, short, open.
     known: pd.DataFrame
     later: pd.DataFrame  # open hours after `as_of`, for scoring only
     closed: np.ndarray  # for each area, weekday and hour
     unknown: pd.Series  # each area's hours that the data does not cover, where any
+    lists_every_hour: (
+        bool  # so those are the hours that it lacks, and not long silences
+    )
     silent_since: dict[str, date]  # areas whose last whole days are unknown
     ended: list[str]  # those of them that are not forecast
-    strays: int  # rows outside the real traffic, such as bookings made ahead
+    strays: int  # rows after the last whole day, such as bookings made ahead
     respelled: dict[str, str]  # areas, with their usual spelling
     statuses: pd.DataFrame
+    succession: statuses.Succession | None
 
     @property
     def history(self) -> pd.DataFrame:
         """The known hours in which an area was open."""
-        return self.known[self.known["open"]].drop(columns="open")
+        is_regular = self.known["open"] & (self.known["day"] >= self.first_day)
+        return self.known[is_regular].drop(columns="open")
 
     def facts(self) -> dict[str, object]:
         """What the history holds, for metrics.json."""
@@ -67,84 +76,91 @@ def hourly_grid(
     areas: Sequence[str] = (),
     min_unserved: int = 1,
     min_unserved_share: float = 0.0,
+    silence: Literal["auto", "zero"] = "auto",
+    served: Sequence[str] = (),
 ) -> Grid:
-    """The hours up to `as_of`, which by default is the last whole day of real traffic."""
-    counts = statuses.with_outcomes(log, unserved).assign(
-        day=days_of(log.counts["time"])
-    )
+    """The hours up to `as_of`, which by default is the last whole day of real traffic.
+
+    With `silence` set to zero, the record is taken to have no gaps. `served` names statuses
+    that are known not to be a new name for an unserved one.
+    """
+    counts = statuses.with_outcomes(log, unserved)
+    counts["day"] = days_of(counts["time"])
     first, last = counts["day"].min().date(), counts["day"].max().date()
-    whole_days = Timeline(counts, log, last).whole_days
-    end = whole_days.max().date() if len(whole_days) else last
+    has_gaps = silence == "auto"
+    all_days = whole_days(counts)
+    end = all_days.max().date() if len(all_days) else last
     as_of = as_of or end
     outside = InputError(
-        f"as_of {as_of} is outside the data, which runs from {first} to {end}."
+        f"as_of {as_of} is outside the data, which runs from {first} to {end}. "
+        "If the days since were really that quiet, set silence to zero."
     )
-    if not first <= as_of <= end + timedelta(7):
+    if not first <= as_of <= (end if has_gaps else last) + timedelta(7):
         raise outside
 
+    # From here on the history is judged on the past alone.
     is_past = counts["day"] <= pd.Timestamp(as_of)
     spellings = _area_spellings(counts, is_past)
     counts["area"] = counts["area"].map(spellings).astype("category")
+    log = replace(log, blanks=log.blanks.assign(area=log.blanks["area"].map(spellings)))
     past = counts[is_past]
     chosen = _chosen_areas(past["area"].unique().tolist(), areas)
-
-    def hours_in(timeline: Timeline) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
-        sums, known = timeline.lay_out(chosen)
-        hours = area_hours(chosen, timeline.times, known)
-        requests, lost = sums["requests"][known], sums["unserved"][known]
-        is_short = (lost >= min_unserved) & (
-            lost / requests.clip(1) >= min_unserved_share
-        )
-        is_short = sums["verdict"][known] > 0 if log.has_verdicts else is_short
-        hours = hours.assign(requests=requests, unserved=lost, short=is_short)
-        return hours, sums["requests"], known
-
-    # Judged on the past alone, so that nothing after `as_of` affects the history.
-    timeline = Timeline(past, log, as_of)
-    if len(timeline.whole_days) < MIN_DAYS:
+    days = all_days if is_past.all() else whole_days(past)
+    if len(days) < MIN_DAYS:
         raise InputError(
-            f"Too little history: {len(timeline.whole_days)} full days up to {as_of} "
+            f"Too little history: {len(days)} full days up to {as_of} "
             f"(the data runs from {first} to {last}), and {MIN_DAYS} are needed."
         )
+
+    def with_short(hours: pd.DataFrame) -> pd.DataFrame:
+        share = hours["unserved"] / hours["requests"].clip(lower=1)
+        is_short = (hours["unserved"] >= min_unserved) & (share >= min_unserved_share)
+        is_short = hours["verdict"] if log.has_verdicts else is_short
+        return hours.assign(verdict=is_short).rename(columns={"verdict": "short"})
+
+    timeline = lay_out(past, log, chosen, days.min(), as_of, has_gaps)
+    hours = with_short(timeline.known)
     # Past the end, only days off may follow, or a day that the data has begun.
-    if as_of > max(timeline.last_day.date(), min(end + timedelta(1), last), end):
+    is_past_the_end = as_of > min(end + timedelta(1), last)
+    if has_gaps and is_past_the_end and timeline.ends_in_a_gap:
         raise outside
-    hours, requests, known = hours_in(timeline)
-    closed = silence.closed_slots(requests, timeline.times, known)
-    closed |= silence.closed_slots(timeline.total, timeline.times, ~timeline.off[None])
-    hours = _with_open(hours, closed)
 
     later = hours.head(0)
     if as_of < end:
-        later = _with_open(hours_in(Timeline(counts, log, last))[0], closed)
-        later = later[(later["day"] > pd.Timestamp(as_of)) & later["open"]]
-    last_known = hours.groupby("area", observed=True)["day"].max().dt.date
-    silent_since = {
-        a: day for a, day in last_known.items() if day < as_of - timedelta(1)
-    }
-    ended = _ended(hours, as_of)
+        whole = lay_out(counts, log, chosen, days.min(), end, has_gaps).known
+        later = with_short(whole[whole["day"] > pd.Timestamp(as_of)])
+        later = later[
+            _with_open(later, timeline.closed)["open"] | (later["requests"] > 0)
+        ]
+
+    regular = hours[hours["day"] >= days.min()]
+    last_seen = _last_days_on_record(regular, hours)
+    silent_since = last_seen[last_seen < as_of - timedelta(1)]
+    ended = list(last_seen.index[last_seen < as_of - timedelta(ENDED_AFTER_DAYS)])
     if len(ended) == len(chosen):
         raise InputError(
             f"{listing(ended)} had no traffic in the {ENDED_AFTER_DAYS} days up to "
             f"{as_of}, so there is nothing to forecast. Set an earlier as_of."
         )
-    start = hours["day"].min()
-    is_stray = ~counts["day"].between(start, pd.Timestamp(max(end, as_of)))
+    own = statuses.respelled(past[past["area"].isin(chosen)])
     return Grid(
         as_of=as_of,
+        first_day=days.min(),
         known=hours,
         later=later.drop(columns="open"),
-        closed=closed,
-        unknown=_unknown(hours, closed, as_of, ended),
-        silent_since=silent_since,
+        closed=timeline.closed,
+        unknown=_unknown(regular, timeline.closed, as_of, ended),
+        lists_every_hour=timeline.lists_every_hour,
+        silent_since=silent_since.to_dict(),
         ended=ended,
-        strays=int(counts["rows"][is_stray].sum()),
+        strays=int(counts["rows"][counts["day"] > pd.Timestamp(max(end, as_of))].sum()),
         respelled={
             written: usual
             for written, usual in spellings.items()
             if written != usual and usual in chosen
         },
-        statuses=statuses.summary(past[past["area"].isin(chosen)], log),
+        statuses=statuses.summary(own, log),
+        succession=statuses.succession(own, log, served),
     )
 
 
@@ -168,12 +184,12 @@ def _area_spellings(counts: pd.DataFrame, is_past: pd.Series) -> dict[str, str]:
 
 
 def _chosen_areas(found: list[str], wanted: Sequence[str]) -> list[str]:
-    by_key = {name_key(area): area for area in found}
-    if unknown := [name for name in wanted if name_key(name) not in by_key]:
+    matched = set(match_known(wanted, found).values())
+    if unknown := sorted(matched - set(found)):
         raise InputError(
             f"Unknown area {listing(unknown)}. The data has {listing(sorted(found))}."
         )
-    chosen = sorted({by_key[name_key(name)] for name in wanted} or found)
+    chosen = sorted(matched or found)
     check_limit(len(chosen), MAX_AREAS, "areas")
     return chosen
 
@@ -183,27 +199,28 @@ def _with_open(hours: pd.DataFrame, closed: np.ndarray) -> pd.DataFrame:
     return hours.assign(open=~is_closed)
 
 
-def _ended(hours: pd.DataFrame, as_of: date) -> list[str]:
-    """Areas with no more than a stray hour or two on record for over two weeks."""
-    is_recent = hours["day"] >= pd.Timestamp(as_of - timedelta(ENDED_AFTER_DAYS))
-    by_area = is_recent.groupby(hours["area"], observed=False).agg(["sum", "size"])
-    has_ended = (by_area["sum"] <= 2) & (by_area["sum"] < by_area["size"].clip(lower=1))
-    return list(by_area.index[has_ended])
+def _last_days_on_record(regular: pd.DataFrame, hours: pd.DataFrame) -> pd.Series:
+    """Each area's last day with more than a stray hour or two; or else its last of all."""
+    daily = regular.groupby(["area", "day"], observed=True).size()
+    fullest = daily.groupby("area", observed=True).transform("max")
+    on_record = daily[(daily > STRAY_HOURS) | (daily == fullest)].reset_index()
+    last_days = on_record.groupby("area", observed=False)["day"].max()
+    return last_days.fillna(hours.groupby("area", observed=False)["day"].max()).dt.date
 
 
 def _unknown(
     hours: pd.DataFrame, closed: np.ndarray, as_of: date, ended: list[str]
 ) -> pd.Series:
-    """Open hours that are not on record, from each area's first on."""
+    """Open hours that are not on record, from each area's first to `as_of` or its end."""
     times = hours_of(hours["day"].min().date(), as_of, hours["time"].dt.tz)
     times = times[~times.tz_localize(None).duplicated()]  # when the clocks go back
-    spans = hours.groupby("area", observed=True).agg(
-        first=("time", "min"), last=("time", "max"), known=("open", "sum")
-    )
-    slots, areas, missing = silence.slots_of(times), hours["area"].cat.categories, {}
-    for area, first, last, known in spans.itertuples():
-        end = times.searchsorted(last, "right") if area in ended else len(times)
-        own = slots[times.searchsorted(first) : end]
-        missing[area] = (~closed[areas.get_loc(area)].ravel()[own]).sum() - known
+    slots = (24 * times.day_of_week + times.hour).to_numpy()
+    areas, missing = hours["area"].cat.categories, {}
+    for area, known in hours.groupby("area", observed=True)["time"]:
+        is_missing = ~closed[areas.get_loc(area)].ravel()[slots]
+        steps = times.searchsorted(known)
+        is_missing[steps.clip(max=len(times) - 1)] = False
+        end = steps[-1] if area in ended else len(times)
+        missing[area] = is_missing[steps[0] : end].sum()
     counted = pd.Series(missing, dtype=int)
     return counted[counted > 0].sort_values(ascending=False, kind="stable")

@@ -17,7 +17,25 @@ def hours_of(first: date, last: date, zone: object) -> pd.DatetimeIndex:
     start, end = edges.tz_localize(
         zone, ambiguous=np.ones(2, bool), nonexistent="shift_forward"
     )
-    return pd.date_range(start, end, freq="h", inclusive="left", unit="s")
+    # Some clocks change by half an hour, so the hours are not evenly spaced.
+    halves = pd.date_range(start, end, freq="30min", inclusive="left", unit="s")
+    return halves[halves.minute == 0]
+
+
+def wall_clock_of(times: pd.Series) -> pd.Series:
+    return times.dt.tz_localize(None).dt.floor("h")
+
+
+def wall_hours(days: pd.Series, last: date) -> pd.DatetimeIndex:
+    """The wall clock's hours, in whole weeks from a Monday, up to the end of `last`.
+
+    Of a long time without any of the `days`, only the first two weeks are kept.
+    """
+    logged = pd.DatetimeIndex(days.unique())
+    mondays = (logged - pd.to_timedelta(logged.day_of_week, "D")).unique().to_numpy()
+    three_weeks = np.arange(3 * 7 * 24).astype("timedelta64[h]")
+    hours = pd.DatetimeIndex(np.unique(mondays[:, None] + three_weeks))
+    return hours[hours < pd.Timestamp(last + timedelta(1))]
 
 
 def area_hours(

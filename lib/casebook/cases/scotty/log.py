@@ -1,17 +1,15 @@
 """Request logs and hourly tables, reduced in DuckDB to counts by area, hour and status."""
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import duckdb
 import numpy as np
 import pandas as pd
 
 from casebook import inputs
-from casebook.cases.scotty import exports
+from casebook.cases.scotty import ids
 from casebook.cases.scotty.columns import (
     COVERAGE,
     HOURLY_COLUMNS,
@@ -19,13 +17,15 @@ from casebook.cases.scotty.columns import (
     Wanted,
     find_layout,
 )
+from casebook.cases.scotty.overlap import Overlap, exports_in, replaced_rows
+from casebook.cases.scotty.tally import tally, with_counts
 from casebook.errors import InputError, check_limit, listing
 from casebook.read import clocks, sql, times
-from casebook.read.cells import BLANKS, is_gap, key, undefuse
+from casebook.read.cells import is_gap
+from casebook.read.spellings import key
 from casebook.read.table import open_tables
 
 MAX_BYTES = 50 * 2**30
-MAX_COUNTS = 30_000_000
 SUMS = ["rows", "requests", "unserved"]
 
 
@@ -38,8 +38,9 @@ class Log:
     has_offsets: bool  # without them, the hour that repeats in autumn is one hour
     rows: int
     duplicates: int  # rows that a later one replaced
-    corrected: int  # those of them whose outcome it changed
+    corrected: int  # those of them whose outcome it changed, where ids tell
     incomplete: dict[str, int]  # rows left out, by the value that they lack
+    blanks: pd.DataFrame  # the area and time of those that lack only a status or count
     notes: list[str]
 
     @property
@@ -54,12 +55,6 @@ class Log:
             "incomplete": self.incomplete,
         }
 
-    @property
-    def lists_every_hour(self) -> bool:
-        """Whether a missing hour is unknown. In a log, it is an hour without requests."""
-        has_zeros = (self.counts["requests"] == 0).any() or "count" in self.incomplete
-        return self.has_verdicts or bool(has_zeros)
-
 
 def read_log(
     source: str | Path,
@@ -71,8 +66,12 @@ def read_log(
     date_format: str | None = None,
     requests_column: str | None = None,
     unserved_column: str | None = None,
+    overlap: Overlap | None = None,
 ) -> Log:
-    """Read a request log, data that is already counted, or a table of hourly verdicts."""
+    """Read a request log, data that is already counted, or a table of hourly verdicts.
+
+    `overlap` says what to do where files share hours. Unset, their counts decide.
+    """
     paths = inputs.locate(source)
     check_limit(sum(path.stat().st_size for path in paths), MAX_BYTES, "bytes of log")
     names = [time_column, area_column, status_column]
@@ -85,115 +84,82 @@ def read_log(
         raise InputError(f"{inputs.shown(source)} mixes tables of different kinds.")
 
     try:
-        try:
-            return _read(layouts, timezone, date_format, careful=False)
-        except (duckdb.InvalidInputException, duckdb.IOException):
-            # DuckDB takes only regular lines. Our own reader mends the rest, or names it.
-            return _read(layouts, timezone, date_format, careful=True)
+        return _read(layouts, timezone, date_format, overlap)
     except times.UnreadableTime as error:
         places = [(layout, layout.time[0]) for layout in layouts]
         raise error.at(_where(error.text, places)) from None
 
 
 def _read(
-    layouts: list[Layout], timezone: str, date_format: str | None, careful: bool
+    layouts: list[Layout],
+    timezone: str,
+    date_format: str | None,
+    overlap: Overlap | None,
 ) -> Log:
     first, file = layouts[0], layouts[0].table.name
+    tables = [layout.table for layout in layouts]
+    paths = [table.source.path for table in tables]
     by_id = all(layout.identifier is not None for layout in layouts)
     stamped = partial(clocks.stamp_query, date_format=date_format, timezone=timezone)
-    selects = [(layout.table, layout.select(by_id)) for layout in layouts]
+    selects = [(each.table, each.select(by_id, date_format)) for each in layouts]
 
     with sql.database() as (connection, scratch):
-        rows = sql.scan(selects, scratch, careful)
-        found = _count(connection, stamped(rows), timezone)
+        rows = sql.scan(selects, scratch)
+        with sql.naming_bad_lines(connection, tables):
+            found = tally(connection, stamped(rows), timezone)
         found = found[~found["area"].isin([_heading_of_area(each) for each in layouts])]
-        _refuse_bad_counts(found, connection, rows, layouts)
-        total = int(found["rows"].sum())
-        found, lacking = _complete(found)
-        if found.empty:
+        found = with_counts(found, layouts)
+        lacks = _what_is_lacking(found)
+        incomplete = found["rows"].groupby(lacks, observed=True).sum().to_dict()
+        rows_read = int(found["rows"].sum())
+        if lacks.notna().all():
             raise InputError(f"{file} has no row with an area, a time and a status.")
-        days = times.day_numbers(
-            list(found["day"].dropna().unique()), date_format, file
-        )
+
+        found = found[~lacks.isin(["time", "area"])]
+        written_days = list(found["day"].dropna().unique())
+        days, _ = times.day_numbers(written_days, date_format, file)
         _refuse_dates_without_times(found, layouts)
 
         def with_hours(counts: pd.DataFrame) -> pd.DataFrame:
             instants = times.instants(counts, days, timezone, file)
             return counts.assign(time=times.start_of_hour(instants))
 
-        found, corrected = with_hours(found), None
-        if by_id or _files_share_an_hour(found):
-            ranks = exports.order_of(
-                found, [each.table.source.path for each in layouts]
-            )
-            corrected = exports.superseded(
-                connection, rows, stamped, days, ranks, by_id
-            )
-        counts = _by_hour(found)
-        if corrected is not None:
-            replaced, _ = _complete(_count(connection, "FROM superseded", timezone))
-            if len(replaced):
-                counts -= _by_hour(with_hours(replaced)).reindex(
-                    counts.index, fill_value=0
-                )
+        found = with_hours(found)
+        is_blank = lacks[found.index].notna()
+        blanks, found = found[is_blank], found[~is_blank]
+        _refuse_more_unserved_than_requests(found, layouts)
 
-    counts = counts[counts["rows"] > 0].reset_index()
+        corrected, kept = None, found
+        if by_id:
+            ranks = _ranks(found, paths)
+            corrected = ids.superseded(connection, rows, stamped, days, ranks)
+        if corrected is not None:
+            stale = with_counts(tally(connection, "FROM superseded", timezone), layouts)
+            kept = _without(found, with_hours(stale[_what_is_lacking(stale).isna()]))
+
+    if len(layouts) > 1 and (overlap or not by_id):
+        exports = list(exports_in(kept, paths).values())
+        replaced = replaced_rows(exports, overlap, is_counted=bool(first.counts))
+        kept = kept.drop(kept.index[replaced])
+    counts = kept.groupby(["area", "time", "status"], observed=True)[SUMS].sum()
+    counts = counts.reset_index()
     duplicates = int(found["rows"].sum() - counts["rows"].sum())
     if first.has_verdicts:
         counts, unknown = _verdicts(counts, layouts)
         if unknown:
-            lacking["status"] = lacking.get("status", 0) + unknown
+            incomplete["status"] = incomplete.get("status", 0) + unknown
     return Log(
         counts=counts,
         has_verdicts=first.has_verdicts,
         is_counted=bool(first.counts),
         has_offsets=bool(found["absolute"].any()),
-        rows=total,
+        rows=rows_read,
         duplicates=duplicates,
         corrected=corrected or 0,
-        incomplete=lacking,
-        notes=list(dict.fromkeys(n for each in layouts for n in each.table.notes)),
+        incomplete=incomplete,
+        blanks=blanks[["area", "time"]],
+        notes=list(dict.fromkeys(note for table in tables for note in table.notes)),
     )
-
-
-def _count(
-    connection: duckdb.DuckDBPyConnection, rows: str, timezone: str
-) -> pd.DataFrame:
-    """Sums for each file, area, status and hour; or quarter of an hour, if the zone needs it."""
-    offsets = [probe.utcoffset().seconds for probe in clocks.zone_probes(timezone)]
-    step = 900 if any(offset % 3600 for offset in offsets) else 3600
-    connection.execute(f"""CREATE OR REPLACE TABLE counts AS
-        SELECT file, area, status, day, absolute,
-            seconds - (seconds % {step} + {step}) % {step} AS slot,
-            requests + unserved IS NULL AS uncounted,
-            count(*) AS rows, sum(requests) AS requests, sum(unserved) AS unserved,
-            count(*) FILTER (seconds % 3600 = 0) AS on_the_hour,
-            bool_or(unserved < 0 OR unserved > requests) AS miscounted
-        FROM ({rows}) WHERE coalesce(time, area) IS NOT NULL GROUP BY ALL""")
-    size = connection.sql("SELECT count(*) FROM counts").fetchall()[0][0]
-    check_limit(size, MAX_COUNTS, "combinations of area, hour and status")
-    # As enums, the texts reach pandas as categories, a byte or two a row.
-    for text in ("area", "status", "day"):
-        connection.execute(f"""CREATE OR REPLACE TYPE {text}_text AS ENUM (
-            SELECT DISTINCT coalesce({text}, '') FROM counts UNION SELECT '')""")
-    found = connection.sql("""SELECT file::INT AS file,
-        coalesce(area, '')::area_text AS area, coalesce(status, '')::status_text AS status,
-        day::day_text AS day, slot AS seconds, absolute, uncounted,
-        rows::INT AS rows, coalesce(requests, 0)::INT AS requests,
-        coalesce(unserved, 0)::INT AS unserved, on_the_hour::INT AS on_the_hour,
-        coalesce(miscounted, false) AS miscounted
-        FROM counts""").df()
-    return found.assign(area=_cleaned(found["area"]), status=_cleaned(found["status"]))
-
-
-def _cleaned(column: pd.Series) -> pd.Categorical:
-    texts = [
-        undefuse(unicodedata.normalize("NFC", text).strip("\0\ufeff").strip())
-        for text in column.cat.categories
-    ]
-    texts = ["" if text in BLANKS else text for text in texts]
-    codes, distinct = pd.factorize(pd.Index(texts), sort=True)
-    return pd.Categorical.from_codes(codes[column.cat.codes], distinct)
 
 
 def _heading_of_area(layout: Layout) -> str | None:
@@ -202,8 +168,8 @@ def _heading_of_area(layout: Layout) -> str | None:
     return layout.table.header[layout.area] if is_named else None
 
 
-def _complete(found: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
-    """The counts that have every value, and the numbers of rows that lack one."""
+def _what_is_lacking(found: pd.DataFrame) -> pd.Series:
+    """For each count, the first value that its rows lack, or NaN."""
     days = found["day"].cat.categories
     gaps = {
         "time": found["day"].isin(filter(times.is_no_time, days)),
@@ -211,20 +177,26 @@ def _complete(found: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
         "status": found["status"] == "",
         "count": found["uncounted"],
     }
-    lacks = np.select(list(gaps.values()), range(len(gaps)), -1)
-    lacking = {what: found["rows"][lacks == at].sum() for at, what in enumerate(gaps)}
-    return found[lacks < 0], {what: int(n) for what, n in lacking.items() if n}
+    codes = np.select(list(gaps.values()), range(len(gaps)), -1)
+    return pd.Series(pd.Categorical.from_codes(codes, list(gaps)), found.index)
 
 
-def _by_hour(found: pd.DataFrame) -> pd.DataFrame:
-    return found.groupby(["area", "time", "status"], observed=True)[SUMS].sum()
+def _ranks(found: pd.DataFrame, paths: list[Path]) -> list[int]:
+    """Each file's place, from the earliest export to the latest."""
+    in_order = list(exports_in(found, paths)) if len(paths) > 1 else [0]
+    rank_of = {file: rank for rank, file in enumerate(in_order)}
+    return [rank_of.get(file, -1) for file in range(len(paths))]
 
 
-def _files_share_an_hour(found: pd.DataFrame) -> bool:
-    if found["file"].nunique() == 1:
-        return False
-    hours = found[["area", "time", "file"]].drop_duplicates()
-    return bool(hours.duplicated(["area", "time"]).any())
+def _without(found: pd.DataFrame, stale: pd.DataFrame) -> pd.DataFrame:
+    whole, part = (
+        counts.groupby(["file", "area", "time", "status"], observed=True)[
+            [*SUMS, "minutes"]
+        ].sum()
+        for counts in (found, stale)
+    )
+    left = whole - part.reindex(whole.index, fill_value=0)
+    return left[left["rows"] > 0].reset_index()
 
 
 def _refuse_dates_without_times(found: pd.DataFrame, layouts: list[Layout]) -> None:
@@ -243,22 +215,14 @@ def _refuse_dates_without_times(found: pd.DataFrame, layouts: list[Layout]) -> N
         )
 
 
-def _refuse_bad_counts(
-    found: pd.DataFrame,
-    connection: duckdb.DuckDBPyConnection,
-    rows: str,
-    layouts: list[Layout],
+def _refuse_more_unserved_than_requests(
+    found: pd.DataFrame, layouts: list[Layout]
 ) -> None:
-    if found["miscounted"].any():
-        ((file, area, time),) = connection.execute(
-            f"""SELECT file, area, time FROM ({rows})
-            WHERE (unserved < 0 OR unserved > requests) AND area IS DISTINCT FROM ?
-            ORDER BY ALL LIMIT 1""",
-            [_heading_of_area(layouts[0])],
-        ).fetchall()
+    if len(bad := found[found["unserved"] > found["requests"]]):
+        file, area, time = bad.sort_values("time").iloc[0][["file", "area", "time"]]
         raise InputError(
-            f"{layouts[file].table.name}, {area!r} at {time}: the counts must be whole "
-            "numbers from 0, with no more unserved than requests."
+            f"{layouts[file].table.name}, {area!r} at {time:%Y-%m-%d %H:%M}: the counts "
+            "must be whole numbers from 0, with no more unserved than requests."
         )
 
 

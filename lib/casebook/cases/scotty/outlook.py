@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from casebook.cases.scotty import backtest
-from casebook.read.cells import name_key
+from casebook.read.spellings import name_key
 
 WORST_SHARE, MOST_HOURS_SHARE = 1 / 3, 0.2
 USUAL_DAYS = 28

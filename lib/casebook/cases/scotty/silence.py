@@ -1,121 +1,162 @@
-"""What an hour without requests means: a quiet hour, a closed one, or a gap in the record.
+"""What an hour without requests means.
 
-Arrays of requests have a row for each area and a column for each of `times`.
+A silence that returns at the same hours each week is a real zero. A single silence too long
+for the traffic is a gap in the record, whose hours are unknown.
+
+Each function takes one area's requests by the hour of the wall clock, from a Monday at 00:00.
 """
 
 import numpy as np
-import pandas as pd
-from scipy import stats
 
-SLOTS = 7 * 24  # the hours of a week
-# A silence is a gap once the odds against it, at the usual traffic, pass e^12, or 160,000 to 1.
-GAP_EVIDENCE = 12.0
-SWITCH = GAP_EVIDENCE / 2  # a gap both begins and ends
-TRAFFIC_EVIDENCE = 3.0  # for the record being on, from each hour with real traffic
-STRAY_SHARE = 0.05  # of the usual: this little is as good as silence
-STRAY_EDGES = 0.02  # an area's first and last requests may be strays, and set no norm
-OPENING_DAYS = 56  # opening hours are those of an area's last eight weeks
+DAY, WEEK = 24, 7 * 24
+# Chance leaves a stretch silent once in e^12 times, or 160,000, if it usually has 12 arrivals.
+TOO_MANY = 12
+NEARBY_WEEKS = 8
 
 
-def slots_of(times: pd.DatetimeIndex) -> np.ndarray:
-    return (24 * times.day_of_week + times.hour).to_numpy()
+def runs_of(flags: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each run of true values starts, and where it has ended."""
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
+    return edges[::2], edges[1::2]
 
 
-def gaps(evidence: np.ndarray, ends_freely: bool = False) -> np.ndarray:
-    """Which hours lie in a stretch where the record was off.
+def flags_of(starts: np.ndarray, ends: np.ndarray, length: int) -> np.ndarray:
+    """The reverse of `runs_of`."""
+    steps = np.bincount(starts, minlength=length + 1)
+    steps -= np.bincount(ends, minlength=length + 1)
+    return steps.cumsum()[:length] > 0
 
-    This is the likeliest path through two states, on and off, where each switch costs
-    `SWITCH`. So a few strays do not break a gap, and a quiet area's silence is not one.
-    The record is presumed on at both ends, unless it `ends_freely`.
+
+def arrivals_in(requests: np.ndarray) -> np.ndarray:
+    """The requests, counted as independent arrivals.
+
+    Where requests come in clumps, a silence is less surprising. A clump's size shows in how
+    much the same hour differs from week to week, beyond what chance would give.
     """
-    evidence = evidence.T.copy()
-    presumed = 0.0 if ends_freely else SWITCH
-    lead = np.full(evidence.shape[1], -presumed, np.float32)
-    for hour in evidence:
-        hour += np.minimum(np.maximum(lead, -SWITCH), SWITCH)
-        lead = hour
-    off = np.empty(evidence.shape, bool)
-    off[-1] = lead > presumed
-    is_clear, leans_off = (evidence > SWITCH) | (evidence <= -SWITCH), evidence > 0
-    for at in reversed(range(len(off) - 1)):
-        off[at] = np.where(is_clear[at], leans_off[at], off[at + 1])
-    return off.T
+    since_first = np.trim_zeros(requests, "f").astype(float)
+    lag = WEEK if len(since_first) >= 2 * WEEK else DAY
+    now, before = since_first[lag:], since_first[:-lag]
+    is_busy = now + before > 0
+    spread = (now - before)[is_busy] ** 2 / (now + before)[is_busy]
+    return requests / max(1, np.median(spread) if len(spread) else 1)
 
 
-def evidence_of_a_gap(requests: np.ndarray, times: pd.DatetimeIndex) -> np.ndarray:
-    """For a silent hour, minus the logarithm of its chance at the usual traffic."""
-    so_far, total = requests.cumsum(1), requests.sum(1, keepdims=True)
-    in_core = (so_far > STRAY_EDGES * total) & (
-        so_far - requests < (1 - STRAY_EDGES) * total
-    )
-    slots, evidence = slots_of(times), np.empty(requests.shape, np.float32, order="F")
-    for hour in range(24):
-        same_hour = slots % 24 == hour
-        _, *daily = _usual(requests[:, same_hour], in_core[:, same_hour])
-        for slot in range(hour, SLOTS, 24):
-            own = requests[:, slots == slot]
-            weeks, *weekly = _usual(own, in_core[:, slots == slot])
-            median, surprise = np.where(weeks >= 3, weekly, daily)
-            is_silent = own <= STRAY_SHARE * median
-            evidence[:, slots == slot] = np.where(
-                is_silent, surprise, -TRAFFIC_EVIDENCE
-            )
-    return evidence
-
-
-def _usual(requests: np.ndarray, counted: np.ndarray) -> tuple[np.ndarray, ...]:
-    """For each area: the hours counted, their median, and the surprise of a silent one."""
-    hours = counted.sum(1, keepdims=True)
-    ranked = np.sort(np.where(counted, requests, -1), axis=1)[:, ::-1]
-    median = np.take_along_axis(np.c_[ranked, 0 * hours], hours // 2, 1).clip(0)
-    median = np.where(hours >= 3, median, 0)  # a burst or two sets no norm
-    active = (ranked > 0).sum(1, keepdims=True) / (hours + 1)
-    # Real traffic varies more than Poisson's, where the surprise would be the whole mean.
-    return hours, median, np.maximum(-np.log1p(-active), median / 2)
-
-
-def closed_slots(
-    requests: np.ndarray, times: pd.DatetimeIndex, known: np.ndarray
+def usual_arrivals(
+    arrivals: np.ndarray, starts: np.ndarray, ends: np.ndarray
 ) -> np.ndarray:
-    """For each area, weekday and hour: whether it is always silent, beyond chance.
+    """What each stretch of hours holds in the nearest weeks; without any, on the nearest days."""
+    by_week = _in_nearest(WEEK, arrivals, starts, ends)
+    if not np.isnan(by_week).any():
+        return by_week
+    by_day = _in_nearest(DAY, arrivals, starts, ends)
+    return np.nan_to_num(np.where(np.isnan(by_week), by_day, by_week))
 
-    Hours are judged alone, and together as a time of day or a whole weekday, since a quiet
-    area gives too little evidence for one hour alone.
+
+def _in_nearest(
+    period: int, arrivals: np.ndarray, starts: np.ndarray, ends: np.ndarray
+) -> np.ndarray:
+    """The lesser of the two nearest periods, so a silence that returns has a usual of 0.
+
+    A stretch longer than the period cannot return. It is judged by both of the two.
     """
-    days = times.tz_localize(None).to_numpy("datetime64[D]").astype(int)
-    active_days = np.where(known & (requests > 0), days.astype("int32"), -1)
-    last = active_days.max(1, keepdims=True)
-    first = np.where(active_days < 0, last, active_days).min(1, keepdims=True)
-    counted = (days >= np.maximum(first, last - OPENING_DAYS + 1)) & (days <= last)
+    is_evidence = _has_begun(arrivals) & ~_long_silences(arrivals, period)
+    arrived = np.r_[0, arrivals.cumsum()]
+    evidence = np.r_[0, is_evidence.cumsum()]
+    width = np.minimum(ends - starts, period)
 
-    slots = slots_of(times)
-    hours, active, total = (
-        np.stack([values[:, slots == slot].sum(1) for slot in range(SLOTS)], 1).reshape(
-            -1, 7, 24
-        )
-        for values in (counted, counted & (requests > 0), counted * requests)
-    )
-    rate = total.sum((1, 2), keepdims=True) / hours.sum((1, 2), keepdims=True).clip(1)
-    closed = np.zeros(hours.shape, bool)
-    everything = slice(0, 7)
-    for weekdays, across, least in (
-        (everything, (), 4),
-        (everything, (1,), 4),
-        (slice(0, 5), (1,), 4),
-        (slice(5, 7), (1,), 4),
-        (everything, (2,), 2 * 23),
-        (
-            slice(5, 7),
-            (2,),
-            23,
-        ),  # one silent Saturday or Sunday is likelier a day off than a gap
-    ):
-        n, busy, seen = (
-            sums[:, weekdays].sum(across, keepdims=True)
-            for sums in (hours, active, total)
-        )
-        is_beyond_chance = stats.poisson.cdf(seen, rate * n) < 1e-4
-        closed[:, weekdays] |= (
-            (n >= least) & (busy <= STRAY_SHARE * n) & is_beyond_chance
-        )
-    return closed & (active <= 1)
+    found = np.full((2, len(starts)), np.nan)
+    filled = np.zeros(len(starts), int)
+    for distance in period * np.arange(1, NEARBY_WEEKS + 1):
+        for first in (starts - distance, ends + distance - width):
+            left = first.clip(0, len(arrivals))
+            right = (first + width).clip(0, len(arrivals))
+            held = arrived[right] - arrived[left]
+            is_telling = (held > 0) | (evidence[right] - evidence[left] == width)
+            taken = np.flatnonzero(is_telling & (filled < 2))
+            found[filled[taken], taken] = held[taken]
+            filled[taken] += 1
+    periods = (ends - starts) / period
+    # Minus the logarithm of the chance that all their arrivals missed the stretch.
+    surprise = np.nansum(found, 0) * np.log1p(periods / filled.clip(1))
+    return np.where((periods < 1) | (filled == 0), np.fmin(*found), surprise)
+
+
+def gaps(arrivals: np.ndarray) -> np.ndarray:
+    """The hours of each silence that is too long for the traffic."""
+    starts, ends = runs_of(_has_begun(arrivals) & (arrivals == 0))
+    is_gap = usual_arrivals(arrivals, starts, ends) >= TOO_MANY
+    return flags_of(starts[is_gap], ends[is_gap], len(arrivals))
+
+
+def closed_hours(arrivals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The silences that return beyond chance: in the history, and in the week to come."""
+    is_evidence = _has_begun(arrivals) & ~_long_silences(arrivals, WEEK)
+    spare = -len(arrivals) % WEEK
+    weekly = np.pad(arrivals, (0, spare)).reshape(-1, WEEK)
+    is_seen = np.pad(is_evidence, (0, spare)).reshape(-1, WEEK)
+    recency = is_seen[::-1].cumsum(0)[::-1] * is_seen  # 1 in a slot's latest week
+
+    is_recent = is_seen & (recency <= NEARBY_WEEKS)
+    always = _always_silent((weekly * is_recent).sum(0), is_recent.sum(0))
+    for_a_time = _silent_for_a_time(weekly, is_seen)
+    past = (always | for_a_time).ravel()[: len(arrivals)] & (arrivals == 0)
+    ahead = always | (for_a_time & (recency == 1)).any(0)
+    return past, ahead & ~_just_opened(arrivals, past, ahead)
+
+
+def _always_silent(arrived: np.ndarray, weeks: np.ndarray) -> np.ndarray:
+    """Hours of the week that had nothing in `weeks`, in stretches that should have had many."""
+    rate = arrived.sum() / max(weeks.sum(), 1)
+
+    def beyond_chance(is_silent: np.ndarray, hours_seen: np.ndarray) -> np.ndarray:
+        # The week is a ring, so we start it at an hour that is not silent.
+        turn = np.argmin(is_silent)
+        stretch = np.roll(np.roll(~is_silent, -turn).cumsum(), turn)
+        expected = np.bincount(stretch, rate * hours_seen * is_silent)[stretch]
+        return is_silent & (expected >= TOO_MANY)
+
+    is_silent = (arrived == 0).reshape(7, DAY)
+    weeks = weeks.reshape(7, DAY)
+    has_returned = weeks >= 2
+    # A whole Saturday or Sunday need not return: it is likelier a day off than a gap.
+    has_returned[5:] |= (is_silent & (weeks > 0))[5:].all(1, keepdims=True)
+    each_week = beyond_chance((is_silent & has_returned).ravel(), weeks.ravel())
+    each_day = beyond_chance(is_silent.all(0) & (weeks.sum(0) >= 3), weeks.sum(0))
+    return each_week | np.tile(each_day, 7)
+
+
+def _silent_for_a_time(weekly: np.ndarray, is_seen: np.ndarray) -> np.ndarray:
+    """Where an hour of the week that is otherwise busy was silent for three weeks running."""
+    is_silent = is_seen & (weekly == 0)
+    streak = (weekly > 0).cumsum(0) * WEEK + np.arange(WEEK)  # a number for each streak
+
+    def over_streak(values: np.ndarray) -> np.ndarray:
+        return np.bincount(streak.ravel(), (values * is_silent).ravel())[streak]
+
+    traffic = weekly.sum(1, keepdims=True) * is_seen
+    share_of_traffic = over_streak(traffic) / traffic.sum(0).clip(1e-9)
+    chance = (1 - share_of_traffic).clip(0) ** weekly.sum(0)
+    return is_silent & (over_streak(is_seen) >= 3) & (chance < np.exp(-TOO_MANY))
+
+
+def _just_opened(
+    arrivals: np.ndarray, past: np.ndarray, ahead: np.ndarray
+) -> np.ndarray:
+    """Hours that opened on both of the last two days will open on the other open days too."""
+    daily, was_closed = arrivals.reshape(-1, DAY), past.reshape(-1, DAY)
+    last_two = np.flatnonzero(daily.any(1))[-2:]
+    if len(last_two) < 2 or last_two[0] < 7:
+        return np.zeros(WEEK, bool)
+    is_new = ((daily[last_two] > 0) & was_closed[last_two - 7]).all(0)
+    return np.outer(~ahead.reshape(7, DAY).all(1), is_new).ravel()
+
+
+def _has_begun(arrivals: np.ndarray) -> np.ndarray:
+    return np.logical_or.accumulate(arrivals > 0)
+
+
+def _long_silences(arrivals: np.ndarray, hours: int) -> np.ndarray:
+    """A silence that fills whole weeks says nothing about any hour of the week."""
+    starts, ends = runs_of(arrivals == 0)
+    is_long = ends - starts >= hours
+    return flags_of(starts[is_long], ends[is_long], len(arrivals))

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from casebook.errors import InputError, suggestion
-from casebook.read.cells import is_gap, name_key
+from casebook.read.cells import is_gap
+from casebook.read.spellings import name_key
 from casebook.read.table import open_table
 from casebook.read.times import LOOKS_LIKE_A_DATE, read_times
 
@@ -24,13 +25,13 @@ def special_days(
     country: str | None,
     events: str | None,
     date_format: str | None = None,
+    timezone: str = "UTC",
 ) -> pd.DataFrame:
     """Each special day's `name`, and its `kind`: holiday or event."""
     parts = [pd.DataFrame({"name": [], "kind": []}, pd.DatetimeIndex([]), dtype=str)]
     if events:
-        parts.append(
-            _read_events(events, date_format).to_frame("name").assign(kind="event")
-        )
+        named = _read_events(events, date_format, timezone)
+        parts.append(named.to_frame("name").assign(kind="event"))
     if country:
         named = _holidays(country, range(first.year, last.year + 1))
         parts.append(named.to_frame("name").assign(kind="holiday"))
@@ -61,10 +62,10 @@ def _holidays(country: str, years: range) -> pd.Series:
     return pd.Series(list(days.values()), pd.DatetimeIndex(list(days)), str)
 
 
-def _read_events(source: str, date_format: str | None) -> pd.Series:
+def _read_events(source: str, date_format: str | None, timezone: str) -> pd.Series:
     """A column of dates, perhaps a second with the last day, and perhaps one of names."""
     table = open_table(source, ["date", "day"])
-    cells = table.frame(MAX_EVENTS)
+    cells = table.frame(MAX_EVENTS).map(str)
     if any(map(LOOKS_LIKE_A_DATE.fullmatch, table.header)):  # no header after all
         cells = pd.concat([pd.DataFrame([table.header], [1], cells.columns), cells])
     dated = [
@@ -72,10 +73,11 @@ def _read_events(source: str, date_format: str | None) -> pd.Series:
     ]
     if not dated:
         raise InputError(f"{table.name} needs a column of dates, such as 2024-05-01.")
-    # A day is taken as written, whatever time or offset follows it.
     written = pd.concat([cells[dated[0]], cells[dated[:2][-1]]])
-    written = written.str.replace(r"[T ]\d\d?:\d\d.*", "", regex=True)
-    days = read_times(written, "UTC", date_format, table.name).dt.tz_localize(None)
+    # Midnight stands for its date in any zone. Another moment falls on a day in `timezone`.
+    written = written.str.replace(r"[T ]00:00(:00)?(?!:).*", "", regex=True)
+    times, _ = read_times(written, timezone, date_format, table.name)
+    days = times.dt.tz_localize(None).dt.normalize()
     starts, ends = days.iloc[: len(cells)], days.iloc[len(cells) :]
     ends = ends.fillna(starts)
     if (is_bad := ~(ends - starts).dt.days.between(0, 366)).any():
@@ -89,7 +91,7 @@ def _read_events(source: str, date_format: str | None) -> pd.Series:
     spread = {
         day: "Event" if is_gap(name) else name
         for name, start, end in zip(names, starts, ends)
-        for day in pd.date_range(start.normalize(), end)
+        for day in pd.date_range(start, end)
     }
     return pd.Series(spread, dtype=str)
 

@@ -1,15 +1,24 @@
 """Which of a log's statuses count as unserved."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from casebook.cases.scotty.columns import COVERAGE
 from casebook.cases.scotty.log import Log
 from casebook.errors import InputError, listing
-from casebook.read.cells import key, name_key, usual_spellings
+from casebook.read.spellings import key, name_key, usual_spellings
 
 ENOUGH_TO_TELL = 20  # requests that a status would have had, had it not been renamed
+COMPARED_DAYS = 14
+
+
+class Succession(NamedTuple):
+    stopped: list[str]
+    day: pd.Timestamp
+    started: list[str]
 
 
 def with_outcomes(log: Log, unserved: Sequence[str]) -> pd.DataFrame:
@@ -33,39 +42,56 @@ def _key(status: str) -> str:
     return name_key(key(status))
 
 
-def summary(counts: pd.DataFrame, log: Log) -> pd.DataFrame:
-    """Each status under its commonest spelling: its rows, and whether they were unserved."""
+def respelled(counts: pd.DataFrame) -> pd.DataFrame:
+    """With each status under its commonest spelling."""
     spellings = usual_spellings(counts.groupby("status", observed=True)["rows"].sum())
-    counts = counts.assign(status=counts["status"].map(spellings).astype(str))
-    statuses = counts.groupby("status").agg(
+    return counts.assign(status=counts["status"].map(spellings).astype("category"))
+
+
+def summary(counts: pd.DataFrame, log: Log) -> pd.DataFrame:
+    """Each status's rows, and whether they were unserved."""
+    statuses = counts.groupby("status", observed=True).agg(
         rows=("rows", "sum"),
         unserved=("verdict" if log.has_verdicts else "unserved", "any"),
-        first=("time", "min"),
-        last=("time", "max"),
     )
-    if not (log.has_verdicts or log.is_counted):
-        _refuse_renamed(statuses, counts)
-    return statuses.sort_values("rows", ascending=False, kind="stable")[
-        ["rows", "unserved"]
-    ]
+    statuses.index = statuses.index.astype(str)
+    return statuses.sort_values("rows", ascending=False, kind="stable")
 
 
-def _refuse_renamed(statuses: pd.DataFrame, counts: pd.DataFrame) -> None:
-    """An unserved status that stops as another starts, at a like rate, has been renamed."""
-    lost = statuses[statuses["unserved"]]
-    if lost.empty:
-        return
-    stop, margin = lost["last"].max(), pd.Timedelta(days=1)
-    is_after = counts["time"] > stop
-    rate = lost["rows"].sum() / counts["rows"][~is_after].sum()
-    expected = rate * counts["rows"][is_after].sum()
-    heirs = statuses[
-        ~statuses["unserved"]
-        & (statuses["first"] > max(stop - margin, statuses["first"].min() + margin))
-        & statuses["rows"].between(expected / 3, expected * 3)
-    ]
-    if expected >= ENOUGH_TO_TELL and len(heirs):
-        raise InputError(
-            f"The status {listing(lost.index)} stops on {stop:%Y-%m-%d}, just as "
-            f"{listing(heirs.index)} starts. If it was renamed, name both in unserved."
-        )
+def succession(
+    counts: pd.DataFrame, log: Log, served: Sequence[str]
+) -> Succession | None:
+    """A status that starts as the unserved ones stop. It may be their new name.
+
+    If it also goes on at their rate, within the scatter of days, we stop and ask.
+    """
+    lost = counts[counts["unserved"] > 0]
+    if log.has_verdicts or log.is_counted or lost.empty:
+        return None
+    stop = lost["day"].max()
+    daily = counts.pivot_table("rows", "day", "status", "sum", 0, observed=True)
+    shares = daily.div(daily.sum(axis=1), axis=0)
+    stopped = list(lost["status"].unique())
+    before = shares[shares.index < stop][stopped].sum(axis=1).tail(COMPARED_DAYS)
+    after = shares[shares.index > stop].head(COMPARED_DAYS)
+    if not before.mean() * daily[daily.index > stop].sum(axis=None) >= ENOUGH_TO_TELL:
+        return None
+
+    is_new = daily[daily.index < stop - pd.Timedelta(days=1)].sum() == 0
+    named = {_key(status) for status in (*served, *stopped)}
+    new = [status for status in daily.columns[is_new] if _key(status) not in named]
+    started = [status for status in new if after[status].any()]
+    for status in started:
+        if _is_a_like_rate(before, after[status]):
+            raise InputError(
+                f"The status {listing(stopped)} stops on {stop:%Y-%m-%d}, just as "
+                f"{status!r} starts at a like rate. If it was renamed, name both in "
+                "unserved. If not, name the new one in served."
+            )
+    return Succession(stopped, stop, started) if started else None
+
+
+def _is_a_like_rate(before: pd.Series, after: pd.Series) -> bool:
+    """Whether two series of daily shares are within a quarter, or three standard errors."""
+    error = np.sqrt(before.var() * (1 / len(before) + 1 / len(after)))
+    return abs(after.mean() - before.mean()) <= max(before.mean() / 4, 3 * error)

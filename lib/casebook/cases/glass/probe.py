@@ -1,0 +1,60 @@
+"""A small forest, for questions about a table that only a score can answer."""
+
+import numpy as np
+import pandas as pd
+from sklearn.ensemble import ExtraTreesClassifier
+
+from casebook.learn.encoding import as_one_number
+
+TREES, FOLDS = 20, 3
+MOST_ROWS, MOST_COLUMNS = 1_200, 100
+
+
+def scrambled(values: pd.DataFrame | pd.Series) -> np.ndarray:
+    """A number for each row that looks random, but follows from its values alone."""
+    return pd.util.hash_pandas_object(values, index=False).to_numpy()
+
+
+def as_numbers(features: pd.DataFrame) -> pd.DataFrame:
+    """Words are numbered in no order, or a tree could place a word that it has never seen."""
+    columns = {}
+    for name, column in features.items():
+        if column.dtype == object:
+            column = pd.Series(scrambled(column.fillna(""))).rank(method="dense")
+        numbers = as_one_number(column)[:, 0]
+        columns[name] = np.nan_to_num(numbers, nan=np.nanmin(numbers, initial=0) - 1)
+    return pd.DataFrame(columns, range(len(features)))
+
+
+def out_of_fold(x: np.ndarray, y: np.ndarray, units: np.ndarray) -> np.ndarray:
+    """Each row's probabilities, from trees that saw no row of its unit.
+
+    They are those of equally common classes, since folds of whole units differ in their mix.
+    """
+    x = x[:, :: x.shape[1] // MOST_COLUMNS + 1]
+    fold = pd.factorize(units)[0] % FOLDS
+    probabilities = np.zeros((len(y), y.max() + 1))
+    for is_held in (fold == each for each in np.unique(fold)):
+        if is_held.all():
+            continue
+        forest = ExtraTreesClassifier(TREES, random_state=0).fit(
+            x[~is_held], y[~is_held]
+        )
+        votes = (
+            forest.predict_proba(x[is_held]) / np.bincount(y[~is_held])[forest.classes_]
+        )
+        probabilities[np.ix_(is_held, forest.classes_)] = votes / votes.sum(1)[:, None]
+    return probabilities
+
+
+def errors_are_near_misses(features: pd.DataFrame, values: pd.Series) -> bool:
+    """Whether wrong answers lie close to the truth, as they do for a quantity."""
+    rows = np.argsort(scrambled(features.assign(**{"": values})))[:MOST_ROWS]
+    ranks = pd.factorize(values.iloc[rows], sort=True)[0]
+    x = as_numbers(features.iloc[rows]).to_numpy()
+    shares = np.bincount(ranks) / len(ranks)
+    answers = (out_of_fold(x, ranks, np.arange(len(rows))) * shares).argmax(1)
+    misses, by_chance = np.abs(answers - ranks), np.abs(answers - np.roll(ranks, 1))
+    if np.count_nonzero(misses) < 20:
+        return False
+    return bool(misses[misses > 0].mean() < 0.75 * by_chance[by_chance > 0].mean())

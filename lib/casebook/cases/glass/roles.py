@@ -1,0 +1,121 @@
+"""Each column's part in a labelled table: a feature, an identifier, the group or the clock."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from casebook.cases.glass import groups, identifiers
+from casebook.cases.glass.groups import Grouping, Leak
+from casebook.read.columns import Kind, words_of
+from casebook.read.numbers import NumberColumn
+
+MIN_DATES = 6
+
+
+@dataclass(frozen=True)
+class Signs:
+    """The columns that could be identifiers at all, and those that show each sign of it."""
+
+    able: set[str]
+    by_heading: set[str]
+    by_values: set[str]
+
+    @classmethod
+    def of(
+        cls, columns: Mapping[str, NumberColumn], kinds: Mapping[str, Kind]
+    ) -> "Signs":
+        able = {n for n in columns if identifiers.can_identify(columns[n], kinds[n])}
+        return cls(
+            able,
+            {n for n in able if identifiers.has_telling_heading(columns[n])},
+            {n for n in able if identifiers.holds_codes(columns[n], kinds[n])},
+        )
+
+    @property
+    def both(self) -> set[str]:
+        return self.by_heading & self.by_values
+
+
+def identifiers_and_group(
+    columns: Mapping[str, NumberColumn],
+    kinds: Mapping[str, Kind],
+    signs: Signs,
+    values: pd.DataFrame,
+    labels: pd.Series,
+) -> tuple[list[str], Grouping | None]:
+    """Of `columns`, those that identify; and the one that ties rows together, if any.
+
+    `values` holds every column that may be a feature. Only those in `columns` are judged.
+    """
+    repeating = groups.groupings_by_features(values.filter(list(columns)), labels)
+    named = set(signs.both)
+    # A code that always goes with one class is a name, however well it seems to predict.
+    named |= {g.name for g in repeating if g.is_pure and g.name in signs.by_heading}
+    named |= {
+        name
+        for name in signs.by_values - named
+        if kinds[name] == "number"
+        and identifiers.numbers_the_rows(values[name], labels)
+    }
+
+    def by_identifiers() -> list[Grouping]:
+        found = (
+            groups.grouping_by_identifier(columns[name].cells, labels)
+            for name in columns
+            if name in named
+        )
+        return [grouping for grouping in found if grouping]
+
+    features = values.drop(columns=list(named), errors="ignore")
+    candidates = by_identifiers() + [g for g in repeating if g.name not in named]
+    leak = None
+    if candidates and not features.empty:
+        coded = signs.by_heading | {
+            g.name for g in repeating if _has_digits(values[g.name])
+        }
+        leak = groups.first_that_leaks(candidates, features, labels, coded)
+    group = leak.grouping if leak else None
+    if leak and _is_a_name(leak, signs):
+        named.add(leak.grouping.name)
+
+    for name in (signs.by_heading | signs.by_values) - named:
+        if not identifiers.predicts(values[name], kinds[name], labels):
+            named.add(name)
+    # Keeping an identifier's rows together costs nothing, even where no leak showed.
+    group = group or next(iter(groups.best_first(by_identifiers())), None)
+    return [name for name in columns if name in named], group
+
+
+def _has_digits(column: pd.Series) -> bool:
+    return all(re.search(r"\d", str(value)) for value in column.dropna().unique())
+
+
+def _is_a_name(leak: Leak, signs: Signs) -> bool:
+    """A group such as a postcode stays a feature, which helps wherever one comes again."""
+    group = leak.grouping
+    is_personal = group.is_pure or (leak.shows_in_others and group.is_numerous)
+    return group.name in signs.by_heading or (group.name in signs.able and is_personal)
+
+
+def clock_among(dates: pd.DataFrame, labels: pd.Series) -> pd.Series | None:
+    """The column of dates in which neighbours most often share a class, so can leak most."""
+    usable = [
+        times
+        for name, times in dates.items()
+        if can_be_clock(times, MIN_DATES)
+        and not re.search(r"birth|\bdob\b|\bborn\b", words_of(name))
+    ]
+    return max(usable, key=lambda times: _likeness(times, labels), default=None)
+
+
+def can_be_clock(times: pd.Series, least: int) -> bool:
+    return times.nunique() >= least and times.notna().mean() > 0.9
+
+
+def _likeness(times: pd.Series, labels: pd.Series) -> float:
+    """The share of rows that have the commonest class of their stretch of time."""
+    stretch = np.ceil(times.rank(pct=True) * len(times) ** 0.5)
+    return pd.crosstab(stretch, labels).max(axis=1).sum() / len(labels)
