@@ -91,6 +91,9 @@ FILES = {name: log_text(spell=spell) for name, spell in SPELLINGS.items()} | {
     + log_text(header=["Start Time", " SRC_AREA", "STATUS"]).replace(",", " , "),
     "mixed line endings": log_text().replace("confirmed\n", "confirmed\r\n"),
     "joined exports": log_text(REQUESTS[:100]) + log_text(REQUESTS[100:]),
+    "line endings that change late": log_text(REQUESTS[:350])
+    + log_text(REQUESTS[350:], header=None, lineterminator="\r\n"),
+    "a line of spaces and an end mark": log_text() + "  \n\x1a",
     "empty rows": log_text().replace("nodrivers\n", "nodrivers\n,,\n\n"),
     "xlsx": workbook([HEADER, *REQUESTS]),
 }
@@ -369,6 +372,19 @@ def test_dates_without_times_are_not_put_at_midnight(tmp_path):
 
     with pytest.raises(InputError, match="line 146: '2017-10-12' has no time of day"):
         read_log(saved(tmp_path, log_text(spell=spell)))
+
+
+@pytest.mark.parametrize(
+    ("day", "clock", "date_format"),
+    [
+        ("{:%y%m%d}", "{0.hour}:{0:%M:%S}", "%y%m%d %H:%M:%S"),
+        ("{:%d/%m/%Y}", "{0.hour}", None),
+    ],
+)
+def test_a_time_of_day_without_padding(tmp_path, day, clock, date_format):
+    rows = [[day.format(t), clock.format(t), a, s] for t, a, s in REQUESTS]
+    path = saved(tmp_path, text([["day", "clock", *HEADER[1:]], *rows]))
+    assert tally(read_log(path, "day,clock", date_format=date_format)) == naive()
 
 
 def test_a_clock_that_lost_its_leading_zeros(tmp_path):

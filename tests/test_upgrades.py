@@ -1,14 +1,16 @@
-"""What users stored with release 0.1 still works. `released/` holds its own files."""
+"""What users stored with earlier releases still works. `released/` holds their own files."""
 
 import re
 import shutil
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 from conftest import ROOT, casebook, page_of, write_notebook
 from test_pictures import IMAGES, grey
 
+from casebook.cases.glass import storage
 from casebook.parameters.files import read_parameter_file
 from casebook.publish import plan
 
@@ -79,3 +81,15 @@ def test_the_manuals_way_to_read_a_picture(tmp_path, published, monkeypatch, cap
     grey(IMAGES[0]).save("seven.png")
     exec(example("pictures.md"), {})
     assert capsys.readouterr().out.endswith("[7] [False]\n")
+
+
+@pytest.mark.parametrize("refitted", [False, True])
+def test_a_model_of_format_1_answers_as_it_did(monkeypatch, refitted):
+    """Its table has a date that was validated forward, per cent signs, prices and pairs."""
+    if refitted:
+        monkeypatch.setattr(storage, "_estimators", None)
+    loaded = storage.load_model(str(RELEASED / "model"))
+    now = loaded.model.predictions(loaded.model.read(str(RELEASED / "model/new.csv")))
+    then = pd.read_csv(RELEASED / "model/predictions.csv")
+    assert now["prediction"].tolist() == then["prediction"].tolist()
+    assert now["p_buy"].tolist() == pytest.approx(then["p_buy"].tolist(), abs=0.01)

@@ -102,12 +102,15 @@ def groupings_by_features(features: pd.DataFrame, labels: pd.Series) -> list[Gro
     """Of the columns in which most rows share their value with another."""
     found = []
     for name, column in features.select_dtypes(exclude="datetime").items():
-        if column.duplicated(keep=False).mean() < 0.5:
-            continue
         grouping = grouping_by(name, _numbered(pd.factorize(column)[0]), labels)
+        if (
+            not grouping
+            or pd.Series(grouping.groups).duplicated(keep=False).mean() < 0.5
+        ):
+            continue
         # A fraction stands for a person only if it is that person's own, like a height.
         has_fractions = column.dtype == float and (column % 1 > 0).any()
-        if grouping and (grouping.is_pure or not has_fractions):
+        if grouping.is_pure or not has_fractions:
             found.append(grouping)
     return found
 
@@ -139,7 +142,8 @@ def first_that_leaks(
         if trial(x.drop(columns=grouping.name, errors="ignore")):
             return Leak(grouping, shows_in_others=True)
         is_name_like = grouping.is_pure or grouping.name in coded
-        if grouping.name in x and grouping.is_numerous and is_name_like and trial(x):
+        is_tried_alone = grouping.name in x and grouping.is_numerous and is_name_like
+        if is_tried_alone and trial(x[[grouping.name]]):
             return Leak(grouping, shows_in_others=False)
     return None
 

@@ -73,8 +73,8 @@ def holds_codes(column: NumberColumn, kind: Kind) -> bool:
     if digits.str.len().nunique() == 1 and len(digits.iloc[0]) >= LONG_NUMBER:
         return True
     # Measurements that lay this close together would often be equal.
-    steps = np.diff(np.sort(digits.astype(float)))
-    return _is_nearly_unique(column) and (steps <= 2).mean() >= 0.5
+    close_pairs = (np.diff(np.sort(digits.astype(float))) <= 2).sum()
+    return _is_nearly_unique(column) and close_pairs >= max(15, len(digits) / 2)
 
 
 def predicts(values: pd.Series, kind: Kind, labels: pd.Series) -> bool:

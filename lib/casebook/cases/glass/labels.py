@@ -109,5 +109,5 @@ def refuse_a_quantity(features: pd.DataFrame, labels: pd.Series, file: str) -> N
         raise InputError(
             f"Column {labels.name!r} of {file} is a quantity, not a class: it has "
             f"{len(classes)} values, and near ones have like samples. Set target to a "
-            "column of classes, or name this one in keep to use it anyway."
+            "column of classes. To use this one anyway, name it in target and in keep."
         )

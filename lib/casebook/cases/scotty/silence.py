@@ -101,7 +101,7 @@ def closed_hours(arrivals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     for_a_time = _silent_for_a_time(weekly, is_seen)
     past = (always | for_a_time).ravel()[: len(arrivals)] & (arrivals == 0)
     ahead = always | (for_a_time & (recency == 1)).any(0)
-    return past, ahead & ~_just_opened(arrivals, past, ahead)
+    return past, ahead & ~_just_opened(arrivals, ahead)
 
 
 def _always_silent(arrived: np.ndarray, weeks: np.ndarray) -> np.ndarray:
@@ -139,16 +139,17 @@ def _silent_for_a_time(weekly: np.ndarray, is_seen: np.ndarray) -> np.ndarray:
     return is_silent & (over_streak(is_seen) >= 3) & (chance < np.exp(-TOO_MANY))
 
 
-def _just_opened(
-    arrivals: np.ndarray, past: np.ndarray, ahead: np.ndarray
-) -> np.ndarray:
+def _just_opened(arrivals: np.ndarray, closed: np.ndarray) -> np.ndarray:
     """Hours that opened on both of the last two days will open on the other open days too."""
-    daily, was_closed = arrivals.reshape(-1, DAY), past.reshape(-1, DAY)
+    daily = arrivals.reshape(-1, DAY)
     last_two = np.flatnonzero(daily.any(1))[-2:]
     if len(last_two) < 2 or last_two[0] < 7:
         return np.zeros(WEEK, bool)
-    is_new = ((daily[last_two] > 0) & was_closed[last_two - 7]).all(0)
-    return np.outer(~ahead.reshape(7, DAY).all(1), is_new).ravel()
+    now, week_before = daily[last_two], daily[last_two - 7]
+    is_new = now.all(0) & (now.sum(0) >= TOO_MANY / 2) & ~week_before.any(0)
+    is_new &= _has_begun(arrivals)[DAY * (last_two[0] - 7)]
+    is_open_day = ~closed.reshape(7, DAY).all(1)
+    return np.outer(is_open_day, is_new).ravel()
 
 
 def _has_begun(arrivals: np.ndarray) -> np.ndarray:
