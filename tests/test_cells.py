@@ -89,6 +89,12 @@ def test_words_in_a_measurement_are_missing_and_named(tmp_path):
         new_features(saved(tmp_path, "LDL\nYork\n"), known)
 
 
+def test_a_reference_with_a_slash_is_not_a_pair(tmp_path):
+    cases = [f"2024/{n:04}" for n in range(ROWS)]
+    known = samples_with(tmp_path, case=cases, size=np.arange(ROWS) / 3)
+    assert (list(known.identifiers), list(known.features)) == (["case"], ["size"])
+
+
 def test_pairs_and_clock_times_are_numbers(tmp_path):
     known = samples_with(
         tmp_path,
@@ -121,10 +127,15 @@ def test_a_model_remembers_the_order_of_day_and_month(tmp_path, pattern, month):
         (["Level -1", "Level 1"], 2),
         (["AaBb", "aaBB", "aabb"], 3),
         (["1-2", "12", "1 2"], 3),
+        (["Yes", "No", "NO", "no"], 2),
+        (["Y", "Y", "y", "N", "N", "n"], 2),
+        (["AA", "AA", "AA", "Aa", "aa"], 3),
     ],
 )
 def test_spellings_are_one_only_where_they_cannot_differ(spellings, names):
-    assert len(set(usual_spellings(pd.Series(1, spellings)).values())) == names
+    assert (
+        len(set(usual_spellings(pd.Series(spellings).value_counts()).values())) == names
+    )
 
 
 @pytest.mark.parametrize(

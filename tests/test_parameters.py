@@ -28,6 +28,16 @@ goals: dict[Literal["a", "b"], Share] = {"a": 0.1, "b": 0.2}
 """)
 
 
+def test_yesterday_follows_an_optional_zone():
+    declared = declared_in("day: Day | None = None\nzone: Zone | None = None")
+    east, west = (
+        resolve(declared, {"day": "yesterday", "zone": zone})["day"]
+        for zone in ("Pacific/Kiritimati", "Pacific/Pago_Pago")
+    )
+    assert east > west  # their clocks are 25 hours apart
+    assert west <= resolve(declared, {"day": "yesterday"})["day"] <= east
+
+
 def test_a_default_may_contain_an_equals_sign():
     assert (DECLARED["area"].default, DECLARED["area"].help) == (
         "a=b",

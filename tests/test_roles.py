@@ -51,6 +51,14 @@ def test_people_numbered_class_by_class_are_still_a_group(tmp_path):
     assert samples.group == "patient_id" and "patient_id" not in samples.features
 
 
+def test_a_category_that_holds_whole_classes_is_no_group(tmp_path):
+    account = RNG(0).integers(16, size=900)
+    centre = np.where(RNG(1).random(900) < 0.7, account // 2, account % 8)
+    table = measures(900).assign(centre=centre, label=[f"A{n}" for n in account])
+    table["a"] += account
+    assert read(tmp_path, table).group is None
+
+
 def useful(kind, seed):
     """A column that predicts the class, and its table."""
     rng = RNG(seed)

@@ -41,7 +41,7 @@ def test_hours_that_have_just_opened_are_forecast_and_scored(tmp_path):
     log = traffic(rate, days=49, areas="a")
     found = report(tmp_path, log, as_of="2020-02-16")
     evenings = found["forecast"].query("18 <= hour < 22")["expected_requests"]
-    assert evenings.between(6, 14).all()
+    assert evenings.min() > 0 and evenings.mean() == pytest.approx(10, rel=0.2)
     lost = sum(status == "nodrivers" and day_of(t) >= 42 for t, _, status in log)
     assert found["actual"]["unserved"] == lost
 

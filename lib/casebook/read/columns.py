@@ -15,7 +15,7 @@ from casebook.read.numbers import (
     NumberColumn,
     shared_mark,
 )
-from casebook.read.spellings import key, match_known, name_key, usual_spellings
+from casebook.read.spellings import folded, key, match_known, usual_spellings
 from casebook.read.times import LOOKS_LIKE_A_DATE, is_no_time, read_times
 
 Kind = Literal["number", "date", "category", "text"]
@@ -57,10 +57,16 @@ def kind_of(column: NumberColumn) -> Kind:
 
 
 def holds_pairs(cells: pd.Series) -> bool:
-    """Whether a column holds two measurements in each cell, such as 120/80."""
+    """Whether a column holds two measurements in each cell, such as 120/80.
+
+    In a reference such as 2024/17, one half alone tells the cells apart.
+    """
     distinct = [cell for cell in cells.unique() if not is_gap(cell)]
-    pairs = [c for c in distinct if isinstance(c, str) and _PAIR.fullmatch(c)]
-    return len(pairs) > FEW_LEVELS and len(pairs) >= MOST * len(distinct)
+    found = [_PAIR.fullmatch(cell) for cell in distinct if isinstance(cell, str)]
+    pairs = [pair.groups() for pair in found if pair]
+    if len(pairs) <= FEW_LEVELS or len(pairs) < MOST * len(distinct):
+        return False
+    return all(len(set(half)) < MOST * len(cells) for half in zip(*pairs))
 
 
 def halves_of(name: str) -> list[str]:
@@ -127,7 +133,7 @@ def _same_value(text: str) -> str:
     """Equal for what another program makes of a value: `7.0` of `007`, or `1` of `True`."""
     if number := re.fullmatch(r"0*(\d+)([.,]0+)?", text):
         return number[1]
-    return {"true": "1", "false": "0"}.get(text.lower()) or name_key(undefuse(text))
+    return {"true": "1", "false": "0"}.get(text.lower()) or folded(undefuse(text))
 
 
 def _as_words(cells: pd.Series) -> pd.Series:

@@ -40,14 +40,14 @@ class NumberColumn:
             if not is_gap(cell)
         }
         self.numerals: dict[str, Numeral] = {}
-        self.words: list[str] = []  # text with no digit, such as "pending"
+        self.words: list[str] = []  # such as "pending", or a spreadsheet's error
         self.codes: list[str] = []  # text with a digit that is no number, such as "A/5"
         for text in self.counts:
             if not isinstance(text, str):
                 continue
             if numeral := numeral_in(text):
                 self.numerals[text] = numeral
-            elif re.search(r"\d", text):
+            elif re.search(r"\d", text) and not re.fullmatch("#.*!", text):
                 self.codes.append(text)
             else:
                 self.words.append(text)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 
 import pandas as pd
 
+SHORTEST_WORD = 3  # characters
 # Spaces and hyphens that only divide words. A hyphen before a digit may be a minus.
 _DIVIDER = re.compile(r"(?<=\w)[ -]+(?=[^\W\d])|(?<=[^\W\d]) (?=\d)")
 
@@ -18,12 +19,14 @@ def key(text: str) -> str:
     return " ".join(folded.split())
 
 
-def name_key(text: str) -> str:
-    """Equal for `No Drivers`, `no-drivers` and `nodrivers`.
+def folded(text: str) -> str:
+    """Equal for `No Drivers`, `no-drivers` and `nodrivers`."""
+    return _DIVIDER.sub("", key(text))
 
-    In a code of one or two characters, the case may be all that differs.
-    """
-    return text if len(text) < 3 else _DIVIDER.sub("", key(text))
+
+def name_key(text: str) -> str:
+    """Like `folded`. But in a code of one or two characters, the case may be all that differs."""
+    return text if len(text) < SHORTEST_WORD else folded(text)
 
 
 def usual_spellings(counts: pd.Series) -> dict[str, str]:
@@ -31,12 +34,20 @@ def usual_spellings(counts: pd.Series) -> dict[str, str]:
     commonest_first = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
     alike = defaultdict(list)
     for text, _ in commonest_first:
-        alike[name_key(text)].append(text)
+        alike[folded(text)].append(text)
+    # Where several names each have a usual spelling and some slips, case is just typing.
+    slips = sum(
+        len(texts) > 1 and counts[texts[0]] > counts[texts[1:]].sum()
+        for texts in alike.values()
+    )
 
     usual: dict[str, str] = {}
-    for texts in alike.values():
-        are_apart = _case_has_meaning(texts)
-        usual |= {text: text if are_apart else texts[0] for text in texts}
+    for name, texts in alike.items():
+        is_word = max(map(len, texts)) >= SHORTEST_WORD or (
+            name == "no" and "yes" in alike
+        )
+        are_one = (is_word or slips > 1) and not _case_has_meaning(texts)
+        usual |= {text: texts[0] if are_one else text for text in texts}
     return usual
 
 

@@ -7,7 +7,6 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -44,13 +43,6 @@ class Grouping:
         return self.count >= MANY_CODES and (is_small or self.is_pure)
 
 
-class Leak(NamedTuple):
-    grouping: Grouping
-    shows_in_others: (
-        bool  # the other columns tell its groups apart, as they would people
-    )
-
-
 def groups_of(cells: pd.Series) -> np.ndarray:
     """A number for each row, shared by rows with the same value. An empty cell stands alone."""
     texts = cells.map(str)
@@ -82,8 +74,9 @@ def grouping_by(name: str, codes: np.ndarray, labels: pd.Series) -> Grouping | N
 
     classes = pd.factorize(labels)[0]
     pairs, alike = np.unique(groups * len(labels) + classes, return_counts=True)
-    groups_in_class = np.bincount(pairs % len(labels))
-    if (groups_in_class[classes] > 1).mean() <= 0.5:
+    largest_group = pd.Series(alike).groupby(pairs % len(labels)).max().to_numpy()
+    is_one_group = largest_group > 0.75 * np.bincount(classes)
+    if is_one_group[classes].mean() >= 0.5:
         return None
     agreeing = (alike * (alike - 1)).sum() / (sizes * (sizes - 1)).sum()
     by_chance = ((np.bincount(classes) / len(classes)) ** 2).sum()
@@ -124,27 +117,28 @@ def first_that_leaks(
     features: pd.DataFrame,
     labels: pd.Series,
     coded: Collection[str],
-) -> Leak | None:
+) -> Grouping | None:
     """Of the groupings whose rows agree most in class, the first that flatters the score.
 
     A town may predict by right, so a column's own values are tried only if they are like
     names: many and `coded`, or many and each of one class.
     """
     classes = pd.factorize(labels, sort=True)[0]
-    copies = kinship.copies(features, labels)
     order = np.argsort(probe.scrambled(features) + classes.astype("uint64"))
+    # Copies stay in one fold anyway, so one of each is enough.
+    order = order[~pd.Index(kinship.copies(features, labels)[order]).duplicated()]
     for grouping in best_first(groupings)[:MOST_MEASURED]:
         if grouping.agreement < MIN_AGREEMENT:
             break
         rows = _sample(order, grouping.groups)
         x = probe.as_numbers(features.iloc[rows])
-        trial = partial(_collapses, classes[rows], copies[rows], grouping.groups[rows])
+        trial = partial(_collapses, classes[rows], grouping.groups[rows])
         if trial(x.drop(columns=grouping.name, errors="ignore")):
-            return Leak(grouping, shows_in_others=True)
+            return grouping
         is_name_like = grouping.is_pure or grouping.name in coded
         is_tried_alone = grouping.name in x and grouping.is_numerous and is_name_like
         if is_tried_alone and trial(x[[grouping.name]]):
-            return Leak(grouping, shows_in_others=False)
+            return grouping
     return None
 
 
@@ -156,14 +150,19 @@ def _sample(order: np.ndarray, groups: np.ndarray) -> np.ndarray:
     return order[own.sort_values(kind="stable").index[: probe.MOST_ROWS].sort_values()]
 
 
-def _collapses(
-    y: np.ndarray, copies: np.ndarray, groups: np.ndarray, x: pd.DataFrame
-) -> bool:
+def _collapses(y: np.ndarray, groups: np.ndarray, x: pd.DataFrame) -> bool:
+    """Whether folds of whole groups score far worse than folds that mix them.
+
+    To mix them we deal each class's rows out again, so both sets of folds have the same classes.
+    """
     if x.empty:
         return False
+    dealt = np.empty(len(y), int)
+    lots = np.random.default_rng(0).random(len(y))
+    dealt[np.argsort(y, kind="stable")] = np.lexsort((lots, y))
     mixed, apart = (
-        probe.out_of_fold(x.to_numpy(), y, units)[np.arange(len(y)), y]
-        for units in (copies, groups)
+        probe.out_of_fold(rows, y, groups)[np.arange(len(y)), y]
+        for rows in (x.to_numpy()[dealt], x.to_numpy())
     )
     # Each class counts equally, as far as it has the rows to be measured.
     weights = 1 / np.bincount(y)[y].clip(min=SMALL_GROUP)

@@ -27,10 +27,7 @@ def as_numbers(features: pd.DataFrame) -> pd.DataFrame:
 
 
 def out_of_fold(x: np.ndarray, y: np.ndarray, units: np.ndarray) -> np.ndarray:
-    """Each row's probabilities, from trees that saw no row of its unit.
-
-    They are those of equally common classes, since folds of whole units differ in their mix.
-    """
+    """Each row's probabilities, from trees that saw no row of its unit."""
     x = x[:, :: x.shape[1] // MOST_COLUMNS + 1]
     fold = pd.factorize(units)[0] % FOLDS
     probabilities = np.zeros((len(y), y.max() + 1))
@@ -40,10 +37,9 @@ def out_of_fold(x: np.ndarray, y: np.ndarray, units: np.ndarray) -> np.ndarray:
         forest = ExtraTreesClassifier(TREES, random_state=0).fit(
             x[~is_held], y[~is_held]
         )
-        votes = (
-            forest.predict_proba(x[is_held]) / np.bincount(y[~is_held])[forest.classes_]
+        probabilities[np.ix_(is_held, forest.classes_)] = forest.predict_proba(
+            x[is_held]
         )
-        probabilities[np.ix_(is_held, forest.classes_)] = votes / votes.sum(1)[:, None]
     return probabilities
 
 
@@ -52,8 +48,7 @@ def errors_are_near_misses(features: pd.DataFrame, values: pd.Series) -> bool:
     rows = np.argsort(scrambled(features.assign(**{"": values})))[:MOST_ROWS]
     ranks = pd.factorize(values.iloc[rows], sort=True)[0]
     x = as_numbers(features.iloc[rows]).to_numpy()
-    shares = np.bincount(ranks) / len(ranks)
-    answers = (out_of_fold(x, ranks, np.arange(len(rows))) * shares).argmax(1)
+    answers = out_of_fold(x, ranks, np.arange(len(rows))).argmax(1)
     misses, by_chance = np.abs(answers - ranks), np.abs(answers - np.roll(ranks, 1))
     if np.count_nonzero(misses) < 20:
         return False

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from casebook.cases.glass import groups, identifiers
-from casebook.cases.glass.groups import Grouping, Leak
+from casebook.cases.glass.groups import Grouping
 from casebook.read.columns import Kind, words_of
 from casebook.read.numbers import NumberColumn
 
@@ -71,15 +71,15 @@ def identifiers_and_group(
 
     features = values.drop(columns=list(named), errors="ignore")
     candidates = by_identifiers() + [g for g in repeating if g.name not in named]
-    leak = None
+    group = None
     if candidates and not features.empty:
         coded = signs.by_heading | {
             g.name for g in repeating if _has_digits(values[g.name])
         }
-        leak = groups.first_that_leaks(candidates, features, labels, coded)
-    group = leak.grouping if leak else None
-    if leak and _is_a_name(leak, signs):
-        named.add(leak.grouping.name)
+        group = groups.first_that_leaks(candidates, features, labels, coded)
+    # A few large groups, such as sites, stay a feature. It helps wherever one comes again.
+    if group and (group.is_numerous or group.is_pure or group.name in signs.by_heading):
+        named |= {group.name} & signs.able
 
     for name in (signs.by_heading | signs.by_values) - named:
         if not identifiers.predicts(values[name], kinds[name], labels):
@@ -91,13 +91,6 @@ def identifiers_and_group(
 
 def _has_digits(column: pd.Series) -> bool:
     return all(re.search(r"\d", str(value)) for value in column.dropna().unique())
-
-
-def _is_a_name(leak: Leak, signs: Signs) -> bool:
-    """A group such as a postcode stays a feature, which helps wherever one comes again."""
-    group = leak.grouping
-    is_personal = group.is_pure or (leak.shows_in_others and group.is_numerous)
-    return group.name in signs.by_heading or (group.name in signs.able and is_personal)
 
 
 def clock_among(dates: pd.DataFrame, labels: pd.Series) -> pd.Series | None:

@@ -163,7 +163,7 @@ def read_samples(
     if labels.groupby(units).first().value_counts().max() < 2:
         raise InputError(
             f"Too few independent samples to test on: the rows of {table.name} are copies, or "
-            f"share a group, down to {units.max() + 1}."
+            f"share a group, down to {units.max() + 1}. For no groups, set group to none."
         )
     if time_column == AUTO:
         times = roles.clock_among(features.select_dtypes("datetime"), labels)
