@@ -44,6 +44,10 @@ def test_a_group_is_found_under_any_heading(tmp_path, code, leak):
     assert read(tmp_path, table, group="none").group is None
 
 
+def test_a_dropped_column_still_ties_its_rows_together(tmp_path):
+    assert read(tmp_path, visits(int), drop=["who"]).group == "who"
+
+
 def test_people_numbered_class_by_class_are_still_a_group(tmp_path):
     table = visits(int, leak=False).sort_values(["label", "who"])
     table["who"] = pd.factorize(table["who"])[0] + 101

@@ -1,6 +1,7 @@
 """The ways in which one cell can write a number."""
 
 import re
+import unicodedata
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -54,12 +55,15 @@ class Numeral(NamedTuple):
 
 def numeral_in(text: str) -> Numeral | None:
     """None where the text is not a number."""
+    text = unicodedata.normalize("NFKC", text)  # such as the wide digits of Japanese
     if ":" in text:
         return _hours_in(text)
     currency = "".join(_CURRENCY.findall(text))
     bare = _THOUSANDS_SPACE.sub("", _CURRENCY.sub("", text)).replace("−", "-")
     if bare.startswith("(") and bare.endswith(")"):  # an accountant's minus
         bare = f"-{bare[1:-1]}"
+    elif re.fullmatch(r"\d*[.,][\d.,]+-", bare):  # and a ledger's; 3- may be a grade
+        bare = f"-{bare[:-1]}"
     if not (parts := _PARTS.fullmatch(bare)):
         return None
     digits = parts["digits"]

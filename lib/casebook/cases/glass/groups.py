@@ -123,6 +123,8 @@ def first_that_leaks(
     A town may predict by right, so a column's own values are tried only if they are like
     names: many and `coded`, or many and each of one class.
     """
+    if features.empty or not groupings:
+        return None
     classes = pd.factorize(labels, sort=True)[0]
     order = np.argsort(probe.scrambled(features) + classes.astype("uint64"))
     # Copies stay in one fold anyway, so one of each is enough.

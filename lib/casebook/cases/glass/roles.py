@@ -34,10 +34,6 @@ class Signs:
             {n for n in able if identifiers.holds_codes(columns[n], kinds[n])},
         )
 
-    @property
-    def both(self) -> set[str]:
-        return self.by_heading & self.by_values
-
 
 def identifiers_and_group(
     columns: Mapping[str, NumberColumn],
@@ -48,44 +44,42 @@ def identifiers_and_group(
 ) -> tuple[list[str], Grouping | None]:
     """Of `columns`, those that identify; and the one that ties rows together, if any.
 
-    `values` holds every column that may be a feature. Only those in `columns` are judged.
+    `values` holds every column that may be a feature. One that the user dropped is not in it,
+    but may still tie rows together.
     """
+    unread = set(columns) - set(values)
     repeating = groups.groupings_by_features(values.filter(list(columns)), labels)
-    named = set(signs.both)
+    named = signs.by_heading & (signs.by_values | unread)
     # A code that always goes with one class is a name, however well it seems to predict.
-    named |= {g.name for g in repeating if g.is_pure and g.name in signs.by_heading}
-    named |= {
-        name
-        for name in signs.by_values - named
-        if kinds[name] == "number"
-        and identifiers.numbers_the_rows(values[name], labels)
-    }
+    named |= {g.name for g in repeating if g.is_pure} & signs.by_heading
+    for name in signs.by_values - unread:
+        if kinds[name] == "number" and identifiers.numbers_the_rows(
+            values[name], labels
+        ):
+            named.add(name)
 
-    def by_identifiers() -> list[Grouping]:
-        found = (
-            groups.grouping_by_identifier(columns[name].cells, labels)
-            for name in columns
-            if name in named
-        )
+    def groupings_by(names: set[str]) -> list[Grouping]:
+        cells = (column.cells for name, column in columns.items() if name in names)
+        found = (groups.grouping_by_identifier(each, labels) for each in cells)
         return [grouping for grouping in found if grouping]
 
+    coded = signs.by_heading | {
+        g.name for g in repeating if _has_digits(values[g.name])
+    }
+    candidates = groupings_by(named | (signs.able & (unread | signs.by_values)))
+    tried = {grouping.name for grouping in candidates} | named
+    candidates += [grouping for grouping in repeating if grouping.name not in tried]
     features = values.drop(columns=list(named), errors="ignore")
-    candidates = by_identifiers() + [g for g in repeating if g.name not in named]
-    group = None
-    if candidates and not features.empty:
-        coded = signs.by_heading | {
-            g.name for g in repeating if _has_digits(values[g.name])
-        }
-        group = groups.first_that_leaks(candidates, features, labels, coded)
+    group = groups.first_that_leaks(candidates, features, labels, coded)
     # A few large groups, such as sites, stay a feature. It helps wherever one comes again.
     if group and (group.is_numerous or group.is_pure or group.name in signs.by_heading):
         named |= {group.name} & signs.able
 
-    for name in (signs.by_heading | signs.by_values) - named:
+    for name in (signs.by_heading | signs.by_values) - named - unread:
         if not identifiers.predicts(values[name], kinds[name], labels):
             named.add(name)
     # Keeping an identifier's rows together costs nothing, even where no leak showed.
-    group = group or next(iter(groups.best_first(by_identifiers())), None)
+    group = group or next(iter(groups.best_first(groupings_by(named))), None)
     return [name for name in columns if name in named], group
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from casebook.cases.glass import chemistry, kinship, roles
+from casebook.cases.glass.features import Choices, read_features
 from casebook.cases.glass.groups import groups_of
 from casebook.cases.glass.identifiers import fittest_first
 from casebook.cases.glass.labels import (
@@ -16,16 +17,12 @@ from casebook.cases.glass.labels import (
     refuse_a_quantity,
     whole,
 )
-from casebook.cases.glass.schema import MAX_ROWS, Schema
-from casebook.errors import InputError, check_limit, listing
-from casebook.read.columns import Kind, holds_pairs, kind_of, read_columns, split_pairs
-from casebook.read.numbers import NumberColumn
+from casebook.cases.glass.schema import Schema, read_cells
+from casebook.errors import InputError, listing
 from casebook.read.spellings import key, name_key
 from casebook.read.table import Table, open_table
 
-MAX_FEATURES = 1_000
 AUTO, OFF = "auto", {"", "none", "off", "false", "no"}
-TOTALS = ("total", "totals", "grand total", "sum", "toplam", "summe")
 
 
 @dataclass(frozen=True)
@@ -103,88 +100,57 @@ def read_samples(
 ) -> Samples:
     """Read a labelled table. `group` and `time_column` are a column, `auto`, or `none`."""
     table = chemistry.name_columns(open_table(source, [target] if target else []))
-    cells, notes = _cells(table)
+    cells, notes = read_cells(table)
     rows_read = len(cells)
-    dropped = [table.column(name, "drop") for name in drop]
-    kept = [table.column(name, "keep") for name in keep]
-    group, time_column = (
-        _setting(table, given, parameter)
-        for given, parameter in ((group, "group"), (time_column, "time_column"))
+    group = _setting(table, group, "group")
+    time_column = _setting(table, time_column, "time_column")
+    choices = Choices(
+        dropped=[table.column(name, "drop") for name in drop],
+        kept=[table.column(name, "keep") for name in keep],
+        group=None if group == AUTO else group,
+        time_column=None if time_column == AUTO else time_column,
+        date_format=date_format,
+        decimal_mark=decimal_mark,
     )
-    if target:
-        label = table.column(target, "target")
-    else:
-        others = [
-            name for name in cells if name not in (*dropped, *kept, group, time_column)
-        ]
-        label = find_target(cells[others or list(cells)], bool(table.header))
-    if label in (group, time_column):
-        raise InputError(f"{label!r} is the class, so it cannot be validated by.")
+    label = _target(table, cells, target, choices)
     labels = _labels(cells[label], table.name, notes)
     cells = cells.loc[labels.index].drop(columns=label)
 
-    wanted = [name for name in cells if name not in dropped or name == time_column]
-    pairs = [name for name in wanted if name != group and holds_pairs(cells[name])]
-    columns = _columns(cells[wanted], pairs, table.name)
-    check_limit(len(columns), MAX_FEATURES, f"features in {table.name}")
-    empty = [name for name, column in columns.items() if not column.counts]
-    kinds = {n: _kind(columns[n], table) for n in columns if n not in (*empty, group)}
-    kinds |= {group: _kind(columns[group], table)} if group in kept else {}
-
-    judged = {n: columns[n] for n in kinds if n not in (*kept, time_column)}
-    signs = roles.Signs.of(judged, kinds)
-    for name in signs.by_heading:
-        if kinds[name] == "number" and columns[name].codes:
-            kinds[name] = "category"  # an id such as A17 among numbers is no slip
-    readable = {name: kinds[name] for name in kinds if name not in signs.both}
-    reading = read_columns(columns, readable, date_format, decimal_mark)
-    values = reading.values.reindex(labels.index)
-    usable = values.drop(columns=dropped, errors="ignore")
-    identifiers, found = roles.identifiers_and_group(
-        judged, kinds, signs, usable, labels
-    )
-    if group in columns and group not in kept:
-        identifiers.append(group)
-
-    features = usable.drop(columns=identifiers, errors="ignore")
-    _check_features(features, identifiers, table.name)
-    if label not in kept:
+    read = read_features(cells, labels, table, choices)
+    features = read.values
+    notes += read.notes
+    if label not in choices.kept:
         refuse_a_quantity(features, labels, table.name)
-    left_out = {"on request": dropped, "as identifiers": identifiers, "as empty": empty}
-    notes += [f"Left out {why}: {listing(n)}." for why, n in left_out.items() if n]
-    notes += [note for name in features for note in reading.notes.get(name, [])]
 
-    if group == AUTO:
-        group, groups = (found.name, found.groups) if found else (None, None)
-    else:
-        groups = groups_of(cells[group]) if group else None
     copies = kinship.copies(features, labels)
-    units = kinship.joined(copies, copies if groups is None else groups)
+    if choices.group:
+        groups = groups_of(cells[choices.group])
+    elif group == AUTO and read.group:
+        group, groups = read.group.name, read.group.groups
+    else:
+        group, groups = None, copies
+    units = kinship.joined(copies, groups)
     if labels.groupby(units).first().value_counts().max() < 2:
         raise InputError(
             f"Too few independent samples to test on: the rows of {table.name} are copies, or "
             f"share a group, down to {units.max() + 1}. For no groups, set group to none."
         )
-    if time_column == AUTO:
-        times = roles.clock_among(features.select_dtypes("datetime"), labels)
-        if times is not None and kinship.classes_come_in_turn(times, labels):
-            notes.append(
-                f"Each class fills its own span of {times.name!r}, so later rows cannot be "
-                "tested on earlier ones, and the folds are random."
-            )
-            times = None
-    else:
-        times = _named_clock(values, time_column)
+
+    times = None
+    if choices.time_column:
+        times = _named_clock(read.named_times, choices.time_column)
+    elif time_column == AUTO:
+        times = _found_clock(features, labels, notes)
 
     schema = Schema(
         columns=table.columns,
         has_header=bool(table.header),
         target=label,
-        kinds={name: kinds[name] for name in features},
-        notations={n: each for n, each in reading.notations.items() if n in features},
-        identifiers=fittest_first([columns[name] for name in identifiers]),
+        kinds=read.kinds,
+        notations=read.notations,
+        identifiers=fittest_first(read.identifiers),
         date_format=date_format,
-        pairs=pairs,
+        pairs=read.pairs,
     )
     is_glass = chemistry.is_glass(table.columns)
     return Samples(
@@ -192,7 +158,9 @@ def read_samples(
         labels=labels,
         names=chemistry.class_names(features, labels, is_glass),
         schema=schema,
-        identifiers=pd.DataFrame({name: columns[name].cells for name in identifiers}),
+        identifiers=pd.DataFrame(
+            {each.cells.name: each.cells for each in read.identifiers}
+        ),
         units=units,
         copied=len(copies) - len(np.unique(copies)),
         group=group,
@@ -228,17 +196,6 @@ def _setting(table: Table, given: str | None, parameter: str) -> str | None:
     return AUTO if given == AUTO else table.column(given, parameter)
 
 
-def _cells(table: Table) -> tuple[pd.DataFrame, list[str]]:
-    cells, notes = table.frame(MAX_ROWS), list(table.notes)
-    if table.titles:
-        notes.append(f"Lines above the table, read as a title: {table.titles}.")
-    name, word = next((n, cell) for n, cell in cells.iloc[-1].items() if cell != "")
-    if key(str(word)).rstrip(":") in TOTALS and (cells[name] == word).sum() == 1:
-        notes.append(f"Line {cells.index[-1]} was left out as a row of totals.")
-        cells = cells.iloc[:-1]
-    return cells, notes
-
-
 def _labels(column: pd.Series, file: str, notes: list[str]) -> pd.Series:
     labels, merged = read_labels(column)
     if merged:
@@ -249,33 +206,35 @@ def _labels(column: pd.Series, file: str, notes: list[str]) -> pd.Series:
     return labels.dropna()
 
 
-def _columns(
-    cells: pd.DataFrame, pairs: list[str], file: str
-) -> dict[str, NumberColumn]:
-    columns: dict[str, pd.Series] = {}
-    for name, column in cells.items():
-        columns |= split_pairs(column) if name in pairs else {name: column}
-    return {name: NumberColumn(column, file) for name, column in columns.items()}
+def _target(
+    table: Table, cells: pd.DataFrame, given: str | None, choices: Choices
+) -> str:
+    validated_by = (choices.group, choices.time_column)
+    taken = (*choices.dropped, *choices.kept, *validated_by)
+    if given:
+        label = table.column(given, "target")
+    else:
+        others = [name for name in cells if name not in taken]
+        label = find_target(cells[others or list(cells)], bool(table.header))
+    if label in validated_by:
+        raise InputError(f"{label!r} is the class, so it cannot be validated by.")
+    return label
 
 
-def _kind(column: NumberColumn, table: Table) -> Kind:
-    is_declared = column.cells.name in table.source.categories
-    return "category" if is_declared else kind_of(column)
-
-
-def _check_features(features: pd.DataFrame, identifiers: list[str], file: str) -> None:
-    if not (features.nunique(dropna=False) > 1).any():
-        raise InputError(
-            f"{file} has no column that varies, besides the class and identifiers. "
-            f"Taken for identifiers: {listing(identifiers)}. To use one, name it in keep."
-        )
-
-
-def _named_clock(values: pd.DataFrame, name: str | None) -> pd.Series | None:
-    if name is None:
-        return None
-    if name not in values.select_dtypes(["number", "datetime"]):
-        raise InputError(f"time_column {name!r} must hold dates or numbers.")
-    if not roles.can_be_clock(values[name], least=2):
+def _named_clock(times: pd.Series | None, name: str) -> pd.Series:
+    if times is None or not roles.can_be_clock(times, least=2):
         raise InputError(f"time_column {name!r} is the same or empty in too many rows.")
-    return values[name]
+    return times
+
+
+def _found_clock(
+    features: pd.DataFrame, labels: pd.Series, notes: list[str]
+) -> pd.Series | None:
+    times = roles.clock_among(features.select_dtypes("datetime"), labels)
+    if times is not None and kinship.classes_come_in_turn(times, labels):
+        notes.append(
+            f"Each class fills its own span of {times.name!r}, so later rows cannot be "
+            "tested on earlier ones, and the folds are random."
+        )
+        return None
+    return times

@@ -18,9 +18,11 @@ from casebook.read.columns import (
 )
 from casebook.read.numbers import Notation, NumberColumn
 from casebook.read.numerals import PERCENT
+from casebook.read.spellings import key
 from casebook.read.table import Table, open_table
 
 MAX_ROWS = 200_000
+TOTALS = ("total", "totals", "grand total", "sum", "toplam", "summe")
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,19 @@ class NewSamples:
     notes: list[str]
 
 
+def read_cells(table: Table) -> tuple[pd.DataFrame, list[str]]:
+    """The rows that are samples, and notes on any that are not."""
+    cells, notes = table.frame(MAX_ROWS), list(table.notes)
+    if table.titles:
+        notes.append(f"Lines above the table, read as a title: {table.titles}.")
+    name, word = next((n, cell) for n, cell in cells.iloc[-1].items() if cell != "")
+    is_lone = len(cells) > 2 and (cells[name] == word).sum() == 1
+    if is_lone and key(str(word)).rstrip(":") in TOTALS:
+        notes.append(f"Line {cells.index[-1]} was left out as a row of totals.")
+        cells = cells.iloc[:-1]
+    return cells, notes
+
+
 def read_new_samples(
     source: str,
     schema: Schema,
@@ -60,7 +75,7 @@ def read_new_samples(
     """New samples, matched by column name to the `known` features."""
     table = open_table(source, schema.sources)
     positions = _positions(table, schema)
-    written = table.frame(MAX_ROWS)
+    written, notes = read_cells(table)
     cells = {name: written.iloc[:, at].rename(name) for name, at in positions.items()}
     for name in cells.keys() & schema.pairs:
         cells |= split_pairs(cells[name])
@@ -92,7 +107,7 @@ def read_new_samples(
         features=reading.values.set_axis(rows),
         ids=ids.map(str).map(undefuse),
         labels=labels,
-        notes=[*table.notes, *(note for own in reading.notes.values() for note in own)],
+        notes=[*notes, *(note for own in reading.notes.values() for note in own)],
     )
 
 
