@@ -86,6 +86,15 @@ def test_a_quiet_area_is_known_while_a_busy_one_is_missing(tmp_path):
     assert unknown["a"] == 240 and unknown.get("b", 0) < 20
 
 
+def test_bookings_do_not_extend_the_data(tmp_path):
+    log = traffic(lambda t, a: 20 if day_of(t) < 21 else 0.5, days=28, areas="a")
+    assert grid_of(tmp_path, log).as_of == date(2020, 1, 26)
+    with pytest.raises(InputError, match="set silence to zero"):
+        grid_of(tmp_path, log, as_of=date(2020, 1, 30))
+    grid = grid_of(tmp_path, log, as_of=date(2020, 1, 30), silence="zero")
+    assert len(grid.history) == 25 * 24
+
+
 def test_silence_zero_says_that_the_record_has_no_gaps(tmp_path):
     log = traffic(lambda t, a: 9 * (day_of(t) != 20), days=28, areas="a")
     assert grid_of(tmp_path, log).unknown["a"] == 24

@@ -18,7 +18,8 @@ Row = tuple[int, Sequence[Cell]]  # a line's number, and its cells
 TextRow = tuple[int, list[str]]
 SAMPLE_ROWS = 300
 MAX_LINE_BYTES = 2**22
-BLOCK_BYTES = 2**22
+BLOCK_BYTES = 2**18
+ENOUGH_WORDS = 2_000
 _CELLS = bytes.maketrans(b',;\t\r"', b"\n" * 5)  # puts each cell on a line of its own
 
 
@@ -63,21 +64,24 @@ def _survey(path: Path) -> tuple[bytes, bool]:
     The bytes are words with an accent. Given whole lines, chardet judges by the many digits.
     """
     words: set[bytes] = set()
-    returns = feeds = 0
+    endings: set[str] = set()
     with opened(path) as file:
         while block := file.read(BLOCK_BYTES) + file.readline(MAX_LINE_BYTES):
-            if b"\0" in block[:1000]:  # UTF-16, which cannot be cut into words
+            if not endings and b"\0" in block[:1000]:  # UTF-16 cannot be cut into words
                 return block[: 2**16], False
-            if not words and not block.isascii():
-                words = {
-                    w
-                    for w in set(block.translate(_CELLS).split(b"\n"))
-                    if not w.isascii()
-                }
-            codes = np.frombuffer(block, np.uint8)
-            returns += int(np.count_nonzero(codes == ord("\r")))
-            feeds += int(np.count_nonzero(codes == ord("\n")))
-    return b"\n".join(sorted(words)) + b"\n", returns in (0, feeds)
+            if len(words) < ENOUGH_WORDS and not block.isascii():
+                cells = set(block.translate(_CELLS).split(b"\n"))
+                words |= {cell for cell in cells if not cell.isascii()}
+            endings.add(_line_ending(block))
+    return b"\n".join(sorted(words)) + b"\n", endings in ({"LF"}, {"CRLF"})
+
+
+def _line_ending(block: bytes) -> str:
+    if b"\r" not in block:
+        return "LF"
+    codes = np.frombuffer(block, np.uint8)
+    returns, feeds = (np.count_nonzero(codes == code) for code in b"\r\n")
+    return "CRLF" if returns == feeds else "other"
 
 
 def lines(path: Path, encoding: str) -> Iterator[str]:

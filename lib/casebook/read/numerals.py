@@ -12,6 +12,7 @@ FIGURE = re.compile(
     r"[-+−(]?[$€£]?\s?[.,]?\d[\d\s.,:'’/+-]*([eE][-+]?\d+)?\s?[%$€£)]?"
     r"|.*\d.*\d:\d\d.{0,25}|\d?\d:\d\d\s?[AaPp][Mm]"
 )
+_PLAIN = re.compile(r"-?[0-9]+\.([0-9]{1,2}|[0-9]{4,})")
 _CURRENCY = re.compile(rf"\s*([{CURRENCIES}])\s*")
 _THOUSANDS_SPACE = re.compile(r"(?<=\d)[\s'’](?=\d{3}(?!\d))")
 _PARTS = re.compile(
@@ -55,6 +56,8 @@ class Numeral(NamedTuple):
 
 def numeral_in(text: str) -> Numeral | None:
     """None where the text is not a number."""
+    if _PLAIN.fullmatch(text):  # by far the commonest, so it comes first
+        return Numeral(text, ".")
     text = unicodedata.normalize("NFKC", text)  # such as the wide digits of Japanese
     if ":" in text:
         return _hours_in(text)

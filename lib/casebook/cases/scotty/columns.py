@@ -74,9 +74,9 @@ def _date_and_clock(date: str, clock: str, has_pattern: bool) -> str:
 
 
 def _count(name: str, at: int) -> str:
-    is_plain = f"regexp_full_match(c{at}, '[0-9]{{1,7}}')"
+    is_plain = f"regexp_full_match(c{at}, '[0-9]{{1,7}}([.]0)?')"
     return (
-        f"CASE WHEN {is_plain} THEN c{at}::INT END AS {name}, "
+        f"CASE WHEN {is_plain} THEN c{at}::DOUBLE::INT END AS {name}, "
         f"CASE WHEN {is_plain} THEN NULL ELSE coalesce(c{at}, '') END AS {name}_text"
     )
 
@@ -92,7 +92,7 @@ def _request_key(column: str) -> str:
 
 def find_layout(table: Table, wanted: Wanted, unserved: Sequence[str]) -> Layout:
     values = [
-        {key(cell) for cell in column if not is_gap(cell)}
+        {key(cell) for cell in set(column) if not is_gap(cell)}
         for column in zip(*table.sample)
     ]
     names = [wanted.time, wanted.area, wanted.status]

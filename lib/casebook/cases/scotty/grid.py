@@ -11,7 +11,7 @@ import pandas as pd
 from casebook.cases.scotty import statuses
 from casebook.cases.scotty.hours import area_hours, days_of, hours_of
 from casebook.cases.scotty.log import Log
-from casebook.cases.scotty.span import MIN_DAYS, whole_days
+from casebook.cases.scotty.span import MIN_DAYS, are_days_off, whole_days
 from casebook.cases.scotty.timeline import lay_out
 from casebook.errors import InputError, check_limit, listing
 from casebook.read.spellings import match_known, usual_spellings
@@ -91,12 +91,11 @@ def hourly_grid(
     all_days = whole_days(counts)
     end = all_days.max().date() if len(all_days) else last
     as_of = as_of or end
-    outside = InputError(
-        f"as_of {as_of} is outside the data, which runs from {first} to {end}. "
-        "If the days since were really that quiet, set silence to zero."
-    )
-    if not first <= as_of <= (end if has_gaps else last) + timedelta(7):
-        raise outside
+    if not (first <= as_of and _may_end_on(as_of, counts, end, has_gaps)):
+        raise InputError(
+            f"as_of {as_of} is outside the data, which runs from {first} to {end}. "
+            "If the days since were really that quiet, set silence to zero."
+        )
 
     # From here on the history is judged on the past alone.
     is_past = counts["day"] <= pd.Timestamp(as_of)
@@ -120,10 +119,6 @@ def hourly_grid(
 
     timeline = lay_out(past, log, chosen, days.min(), as_of, has_gaps)
     hours = with_short(timeline.known)
-    # Past the end, only days off may follow, or a day that the data has begun.
-    is_past_the_end = as_of > min(end + timedelta(1), last)
-    if has_gaps and is_past_the_end and timeline.ends_in_a_gap:
-        raise outside
 
     later = hours.head(0)
     if as_of < end:
@@ -176,6 +171,18 @@ def require_both_kinds(history: pd.DataFrame) -> None:
             f"nothing to forecast. {change} min_unserved or min_unserved_share, or check "
             "unserved and areas."
         )
+
+
+def _may_end_on(as_of: date, counts: pd.DataFrame, end: date, has_gaps: bool) -> bool:
+    """Past `end`, the last whole day, only days off may follow, or a day that has begun."""
+    last = counts["day"].max().date()
+    if not has_gaps:
+        return as_of <= last + timedelta(7)
+    if as_of <= min(end + timedelta(1), last):
+        return True
+    return as_of <= end + timedelta(7) and are_days_off(
+        counts, end + timedelta(1), as_of
+    )
 
 
 def _area_spellings(counts: pd.DataFrame, is_past: pd.Series) -> dict[str, str]:

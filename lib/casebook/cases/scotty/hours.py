@@ -47,10 +47,11 @@ def area_hours(
     return pd.DataFrame(
         {
             "area": pd.Categorical.from_codes(codes, areas),
-            "time": times[steps],
-            "day": wall.normalize()[steps],
+            "time": times.take(steps),
+            "day": wall.normalize().take(steps),
             "weekday": wall.day_of_week.to_numpy("int8")[steps],
             "hour": wall.hour.to_numpy("int8")[steps],
             "weekend": (wall.day_of_week >= 5)[steps],
-        }
+        },
+        copy=False,
     )

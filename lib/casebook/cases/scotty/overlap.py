@@ -4,11 +4,13 @@ The test is on their counts for the hours that they share. Separate sources diff
 least what chance gives. Exports of the same requests agree far more closely than that.
 """
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,21 +21,30 @@ from casebook.read.spellings import name_key
 
 Overlap = Literal["add", "latest"]
 
-DAY = 86_400
-NEIGHBOURS = 10  # the later files with which a file is compared
+AREAS = 2**32  # more than any log has
+NEIGHBOURS = 5  # the later files with which a file is compared
 SEAM = 0.01  # of a file's requests: sharing less than this decides next to nothing
+
+
+class Cells(NamedTuple):
+    """A file's sums for some area-hours."""
+
+    rows: np.ndarray
+    requests: np.ndarray
+    minutes: np.ndarray  # past the hour, summed over the rows
 
 
 @dataclass(frozen=True)
 class Export:
-    """One file's counts. Hours are in seconds since 1970."""
+    """One file's counts. A cell is an area-hour: its hour's number times AREAS, plus its area's."""
 
     path: Path
-    rows: np.ndarray  # its positions in the frame of all counts
-    cell_of_row: np.ndarray
-    cells: pd.DataFrame  # by area-hour: area, hour, rows, requests, minutes
+    positions: np.ndarray  # of its counts, in the frame of all counts
+    cell_of_count: np.ndarray
+    cells: np.ndarray  # sorted
+    sums: np.ndarray  # rows, requests and minutes, for each cell
     statuses: frozenset[str]
-    first: int
+    first: int  # hour
     last: int
 
     @property
@@ -41,43 +52,59 @@ class Export:
         """The later file is the one that reaches further, or else the later by name."""
         return self.last, re.sub(r"\d+", lambda n: n[0].zfill(20), self.path.stem)
 
-    def covers(self, cells: pd.DataFrame) -> pd.Series:
-        """Whether it would have had all of each area-hour's requests."""
+    @cached_property
+    def areas(self) -> frozenset[int]:
+        return frozenset(np.unique(self.cells % AREAS).tolist())
+
+    def at(self, cells: np.ndarray) -> Cells:
+        nearest = self.cells.searchsorted(cells).clip(max=len(self.cells) - 1)
+        return Cells(*self.sums[:, nearest] * (self.cells[nearest] == cells))
+
+    def covers(self, cells: np.ndarray) -> np.ndarray:
+        """Whether it would have had all of each cell's requests."""
+        hours, areas = np.divmod(cells, AREAS)
         return (
-            cells["hour"].between(self.first, self.last, "neither")
-            & cells["area"].isin(self.cells["area"])
-            & (cells["hour"] // DAY).isin(self.cells["hour"] // DAY)
+            (self.first < hours)
+            & (hours < self.last)
+            & np.isin(areas, self.cells % AREAS, kind="table")
+            & np.isin(hours // 24, self.cells // AREAS // 24)
         )
 
 
 def exports_in(counts: pd.DataFrame, paths: Sequence[Path]) -> dict[int, Export]:
     """Each file that has counts, by its number, from the earliest to the latest."""
     names = counts["area"].cat.categories.map(name_key)
-    area = pd.factorize(names)[0][counts["area"].cat.codes]
-    hour = counts["time"].astype("int64").to_numpy()
-    sums = counts[["rows", "requests", "minutes"]].assign(area=area, hour=hour)
-    sums.index = pd.Index(hour * len(names) + area)
+    areas = pd.factorize(names)[0][counts["area"].cat.codes]
+    all_cells = counts["time"].astype("int64").to_numpy() // 3600 * AREAS + areas
+    values = counts[list(Cells._fields)].to_numpy()
+    statuses = counts["status"].cat.categories.str.casefold().to_numpy()
+    status_codes = counts["status"].cat.codes.to_numpy()
 
     exports = {}
-    for file, rows in counts.groupby("file").indices.items():
-        own = sums.iloc[rows]
-        cells = own.groupby(level=0).sum()
-        cells["hour"], cells["area"] = np.divmod(cells.index.to_numpy(), len(names))
-        statuses = frozenset(map(str.casefold, counts["status"].iloc[rows].unique()))
+    for file, positions in counts.groupby("file").indices.items():
+        cells, which = np.unique(all_cells[positions], return_inverse=True)
+        sums = np.array([np.bincount(which, each) for each in values[positions].T])
+        first, last = _span(cells // AREAS, sums[0])
         exports[file] = Export(
-            paths[file], rows, own.index.to_numpy(), cells, statuses, *_span(cells)
+            path=paths[file],
+            positions=positions,
+            cell_of_count=all_cells[positions],
+            cells=cells,
+            sums=sums,
+            statuses=frozenset(statuses[np.unique(status_codes[positions])]),
+            first=first,
+            last=last,
         )
     return dict(sorted(exports.items(), key=lambda pair: pair[1].lateness))
 
 
-def _span(cells: pd.DataFrame) -> tuple[int, int]:
+def _span(hours: np.ndarray, rows: np.ndarray) -> tuple[int, int]:
     """A file's first and last hour, without stray dates and bookings made far ahead."""
-    day = cells["hour"] // DAY
-    daily = cells["rows"].groupby(day).sum()
-    usual = np.average(daily, weights=daily)
-    full = daily.index[daily >= usual / 10]
-    hours = cells["hour"][day.between(full.min() - 1, full.max() + 1)]
-    return hours.min(), hours.max()
+    days, which = np.unique(hours // 24, return_inverse=True)
+    daily = np.bincount(which, rows)
+    full = days[daily >= np.average(daily, weights=daily) / 10]
+    is_near = (full[0] - 1 <= hours // 24) & (hours // 24 <= full[-1] + 1)
+    return hours[is_near].min(), hours[is_near].max()
 
 
 def replaced_rows(
@@ -89,23 +116,22 @@ def replaced_rows(
         if (overlap or _verdict(earlier, later, is_counted)) == "add":
             continue
         # Where the later file starts or stops, it may have only a part of an hour.
-        rival_rows = later.cells["rows"].reindex(earlier.cells.index, fill_value=0)
-        loses = later.covers(earlier.cells) | (rival_rows >= earlier.cells["rows"])
-        cells = earlier.cells.index
-        replaced.append(earlier.rows[np.isin(earlier.cell_of_row, cells[loses])])
-        replaced.append(later.rows[np.isin(later.cell_of_row, cells[~loses])])
+        cells = earlier.cells
+        loses = later.covers(cells) | (later.at(cells).rows >= earlier.at(cells).rows)
+        replaced.append(earlier.positions[np.isin(earlier.cell_of_count, cells[loses])])
+        replaced.append(later.positions[np.isin(later.cell_of_count, cells[~loses])])
     return np.unique(np.concatenate(replaced))
 
 
 def _pairs(exports: Sequence[Export]) -> Iterator[tuple[Export, Export]]:
     """The files that have an area in common, and spans that meet."""
     firsts = np.array([export.first for export in exports])
-    areas = [set(export.cells["area"]) for export in exports]
     for at, earlier in enumerate(exports):
         meeting = (at + 1 + np.flatnonzero(firsts[at + 1 :] <= earlier.last)).tolist()
-        sharing = [other for other in meeting if not areas[at].isdisjoint(areas[other])]
-        for other in sharing[:NEIGHBOURS]:
-            yield earlier, exports[other]
+        others = (exports[other] for other in meeting)
+        sharing = (each for each in others if not each.areas.isdisjoint(earlier.areas))
+        for later in itertools.islice(sharing, NEIGHBOURS):
+            yield earlier, later
 
 
 def _verdict(earlier: Export, later: Export, is_counted: bool) -> Overlap:
@@ -114,10 +140,10 @@ def _verdict(earlier: Export, later: Export, is_counted: bool) -> Overlap:
     a, b = _shared_hours(earlier, later)
     if _tell_the_same_story(a, b):
         return "latest"
-    requests = min(export.cells["requests"].sum() for export in (earlier, later))
-    if min(a["requests"].sum(), b["requests"].sum()) <= SEAM * requests:
+    requests = min(each.at(each.cells).requests.sum() for each in (earlier, later))
+    if min(a.requests.sum(), b.requests.sum()) <= SEAM * requests:
         # A log that is cut in two has some of an hour on each side. A count is whole.
-        is_restated = is_counted and len(a) and a["rows"].equals(b["rows"])
+        is_restated = is_counted and a.rows.any() and np.array_equal(a.rows, b.rows)
         return "latest" if is_restated else "add"
     if _are_independent(a, b, is_counted) and not _takes_over(earlier, later):
         return "add"
@@ -128,41 +154,43 @@ def _verdict(earlier: Export, later: Export, is_counted: bool) -> Overlap:
     )
 
 
-def _shared_hours(earlier: Export, later: Export) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _shared_hours(earlier: Export, later: Export) -> tuple[Cells, Cells]:
     """Each file's counts, in the area-hours that both hold whole."""
-    cells = earlier.cells.combine_first(later.cells)
-    a, b = (each.cells.reindex(cells.index, fill_value=0) for each in (earlier, later))
-    is_alike = (a["rows"] == b["rows"]) & (a["minutes"] == b["minutes"])
+    only_later = later.cells[earlier.at(later.cells).rows == 0]
+    cells = np.r_[earlier.cells, only_later]
+    a, b = earlier.at(cells), later.at(cells)
+    is_alike = (a.rows == b.rows) & (a.minutes == b.minutes)
     is_shared = (earlier.covers(cells) & later.covers(cells)) | is_alike
-    is_shared &= a["requests"] + b["requests"] > 0
-    return a[is_shared], b[is_shared]
+    shared = cells[is_shared & (a.requests + b.requests > 0)]
+    return earlier.at(shared), later.at(shared)
 
 
-def _disagreement(a: pd.Series, b: pd.Series, share: float) -> tuple[float, float]:
-    """Chi-squared for each hour, where `a` should have this share of the two; and its p-value.
+def _disagreement(a: Cells, b: Cells, share: float) -> tuple[float, float]:
+    """Chi-squared for each cell, where `a` should have this share of the two; and its p-value.
 
     Independent sources give 1 or more. The p-value is their chance of agreeing this well.
     """
-    total = a + b
-    chi_squared = ((a - share * total) ** 2 / (share * (1 - share) * total)).sum()
+    total = a.requests + b.requests
+    variance = share * (1 - share) * total
+    chi_squared = ((a.requests - share * total) ** 2 / variance).sum()
     return chi_squared / len(total), chdtr(len(total), chi_squared)
 
 
-def _tell_the_same_story(a: pd.DataFrame, b: pd.DataFrame) -> bool:
-    if a.empty:
+def _tell_the_same_story(a: Cells, b: Cells) -> bool:
+    if not len(a.rows):
         return False
-    disagreement, chance = _disagreement(a["requests"], b["requests"], 0.5)
+    disagreement, chance = _disagreement(a, b, share=0.5)
     # Parts that were dealt out in turn have equal counts too, but of other minutes.
-    same_minutes = (a["minutes"] == b["minutes"])[a["rows"] == b["rows"]]
-    return disagreement < 0.5 and chance < 0.01 and not same_minutes.mean() < 0.5
+    is_equal = a.rows == b.rows
+    differ_in_minutes = (a.minutes != b.minutes)[is_equal].sum() > is_equal.sum() / 2
+    return disagreement < 0.5 and chance < 0.01 and not differ_in_minutes
 
 
-def _are_independent(a: pd.DataFrame, b: pd.DataFrame, is_counted: bool) -> bool:
-    total = (a["requests"] + b["requests"]).sum()
-    share = a["requests"].sum() / total
-    disagreement, chance = _disagreement(a["requests"], b["requests"], share)
+def _are_independent(a: Cells, b: Cells, is_counted: bool) -> bool:
+    total = (a.requests + b.requests).sum()
+    disagreement, chance = _disagreement(a, b, share=a.requests.sum() / total)
     # Large counts that were revised by a few per cent also differ by more than chance.
-    is_close = (a["requests"] - b["requests"]).abs().sum() < 0.05 * total
+    is_close = np.abs(a.requests - b.requests).sum() < 0.05 * total
     return (disagreement > 0.9 or chance > 0.001) and not (is_counted and is_close)
 
 

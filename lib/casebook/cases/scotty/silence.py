@@ -67,14 +67,19 @@ def _in_nearest(
     found = np.full((2, len(starts)), np.nan)
     filled = np.zeros(len(starts), int)
     for distance in period * np.arange(1, NEARBY_WEEKS + 1):
-        for first in (starts - distance, ends + distance - width):
-            left = first.clip(0, len(arrivals))
-            right = (first + width).clip(0, len(arrivals))
+        for shifted in (starts - distance, ends + distance - width):
+            asking = np.flatnonzero(filled < 2)
+            left = shifted[asking].clip(0, len(arrivals))
+            right = (shifted + width)[asking].clip(0, len(arrivals))
             held = arrived[right] - arrived[left]
-            is_telling = (held > 0) | (evidence[right] - evidence[left] == width)
-            taken = np.flatnonzero(is_telling & (filled < 2))
-            found[filled[taken], taken] = held[taken]
-            filled[taken] += 1
+            is_telling = (held > 0) | (
+                evidence[right] - evidence[left] == width[asking]
+            )
+            answered = asking[is_telling]
+            found[filled[answered], answered] = held[is_telling]
+            filled[answered] += 1
+        if (filled == 2).all():
+            break
     periods = (ends - starts) / period
     # Minus the logarithm of the chance that all their arrivals missed the stretch.
     surprise = np.nansum(found, 0) * np.log1p(periods / filled.clip(1))
@@ -109,6 +114,8 @@ def _always_silent(arrived: np.ndarray, weeks: np.ndarray) -> np.ndarray:
     rate = arrived.sum() / max(weeks.sum(), 1)
 
     def beyond_chance(is_silent: np.ndarray, hours_seen: np.ndarray) -> np.ndarray:
+        if not is_silent.any():
+            return is_silent
         # The week is a ring, so we start it at an hour that is not silent.
         turn = np.argmin(is_silent)
         stretch = np.roll(np.roll(~is_silent, -turn).cumsum(), turn)

@@ -1,5 +1,7 @@
 """The days on which a log was really being written, as opposed to bookings and stray dates."""
 
+from datetime import date
+
 import numpy as np
 import pandas as pd
 
@@ -23,6 +25,12 @@ def whole_days(counts: pd.DataFrame) -> pd.DatetimeIndex:
     if len(days) and _stops_early(requests[: wall.get_loc(days[-1]) + DAY]):
         return days[:-1]
     return days
+
+
+def are_days_off(counts: pd.DataFrame, first: date, last: date) -> bool:
+    """Whether these days had next to no requests in the week before."""
+    week_before = pd.date_range(first, last) - pd.Timedelta(weeks=1)
+    return counts["requests"][counts["day"].isin(week_before)].sum() < silence.TOO_MANY
 
 
 def _is_more_than_a_trickle(daily: np.ndarray) -> np.ndarray:

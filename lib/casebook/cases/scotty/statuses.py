@@ -66,9 +66,9 @@ def succession(
     If it also goes on at their rate, within the scatter of days, we stop and ask.
     """
     lost = counts[counts["unserved"] > 0]
-    if log.has_verdicts or log.is_counted or lost.empty:
-        return None
     stop = lost["day"].max()
+    if log.has_verdicts or log.is_counted or not stop < counts["day"].max():
+        return None
     daily = counts.pivot_table("rows", "day", "status", "sum", 0, observed=True)
     shares = daily.div(daily.sum(axis=1), axis=0)
     stopped = list(lost["status"].unique())

@@ -18,7 +18,6 @@ MAX_AREA_HOURS = 20_000_000
 class Timeline:
     known: pd.DataFrame  # area-hours, with requests, unserved, verdict and open
     closed: np.ndarray  # in the week to come, for each area, weekday and hour
-    ends_in_a_gap: bool  # of the whole log
     lists_every_hour: bool  # so an hour that the data lacks is unknown
 
 
@@ -59,7 +58,7 @@ def lay_out(
     is_zero = has_begun & ~is_listed
     lists_every_hour = has_gaps and log.has_verdicts
     if has_gaps:
-        is_zero &= ~in_gap[:-1, positions] & ~_blank_hours(log, areas, times)
+        is_zero &= ~in_gap.take(positions, 1) & ~_blank_hours(log, areas, times)
         listed_zeros = is_listed & (sums["requests"] == 0)
         lists_every_hour |= bool(listed_zeros.sum() > is_zero.sum())
 
@@ -70,8 +69,8 @@ def lay_out(
         verdict=sums["verdict"][is_known] > 0,
     )
     is_active = (known["requests"] > 0) | known["verdict"]
-    known["open"] = is_active | ~was_closed[:, positions][is_known]
-    return Timeline(known, closed, bool(in_gap[-1, -1]), lists_every_hour)
+    known["open"] = is_active | ~was_closed.take(positions, 1)[is_known]
+    return Timeline(known, closed, lists_every_hour)
 
 
 def _sums(
@@ -89,7 +88,7 @@ def _sums(
 
 
 def _judge(requests: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The gaps, with a last row for the whole log; the closed hours; and those ahead.
+    """Each area's gaps, its closed hours, and those of the week to come.
 
     A quiet area says too little by itself, so what holds for the whole log holds for it.
     """
@@ -106,9 +105,9 @@ def _judge(requests: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         starts[is_shared], ends[is_shared], requests.shape[1]
     )
 
-    areas = slice(0, -2)
+    areas = slice(0, -2)  # without the other areas and the whole log
     return (
-        np.vstack([in_gap[areas] | shared_gaps, in_gap[-1]]),
+        in_gap[areas] | shared_gaps,
         was_closed[areas] | was_closed[-1],
         (closed[areas] | closed[-1]).reshape(-1, 7, 24),
     )
