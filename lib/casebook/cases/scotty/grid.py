@@ -32,9 +32,7 @@ class Grid:
     later: pd.DataFrame  # open hours after `as_of`, for scoring only
     closed: np.ndarray  # for each area, weekday and hour
     unknown: pd.Series  # each area's hours that the data does not cover, where any
-    lists_every_hour: (
-        bool  # so those are the hours that it lacks, and not long silences
-    )
+    lists_every_hour: bool  # so the unknown hours are those that it lacks
     silent_since: dict[str, date]  # areas whose last whole days are unknown
     ended: list[str]  # those of them that are not forecast
     strays: int  # rows after the last whole day, such as bookings made ahead
@@ -124,9 +122,8 @@ def hourly_grid(
     if as_of < end:
         whole = lay_out(counts, log, chosen, days.min(), end, has_gaps).known
         later = with_short(whole[whole["day"] > pd.Timestamp(as_of)])
-        later = later[
-            _with_open(later, timeline.closed)["open"] | (later["requests"] > 0)
-        ]
+        is_open = _with_open(later, timeline.closed)["open"]
+        later = later[is_open | (later["requests"] > 0)]
 
     regular = hours[hours["day"] >= days.min()]
     last_seen = _last_days_on_record(regular, hours)
@@ -180,9 +177,9 @@ def _may_end_on(as_of: date, counts: pd.DataFrame, end: date, has_gaps: bool) ->
         return as_of <= last + timedelta(7)
     if as_of <= min(end + timedelta(1), last):
         return True
-    return as_of <= end + timedelta(7) and are_days_off(
-        counts, end + timedelta(1), as_of
-    )
+    if as_of > end + timedelta(7):
+        return False
+    return are_days_off(counts, end + timedelta(1), as_of)
 
 
 def _area_spellings(counts: pd.DataFrame, is_past: pd.Series) -> dict[str, str]:

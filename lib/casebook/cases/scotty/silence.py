@@ -57,7 +57,7 @@ def _in_nearest(
 ) -> np.ndarray:
     """The lesser of the two nearest periods, so a silence that returns has a usual of 0.
 
-    A stretch longer than the period cannot return. It is judged by both of the two.
+    A stretch longer than the period cannot return. It is judged by the two together.
     """
     is_evidence = _has_begun(arrivals) & ~_long_silences(arrivals, period)
     arrived = np.r_[0, arrivals.cumsum()]
@@ -72,9 +72,8 @@ def _in_nearest(
             left = shifted[asking].clip(0, len(arrivals))
             right = (shifted + width)[asking].clip(0, len(arrivals))
             held = arrived[right] - arrived[left]
-            is_telling = (held > 0) | (
-                evidence[right] - evidence[left] == width[asking]
-            )
+            is_on_record = evidence[right] - evidence[left] == width[asking]
+            is_telling = is_on_record | (held > 0)
             answered = asking[is_telling]
             found[filled[answered], answered] = held[is_telling]
             filled[answered] += 1
