@@ -44,6 +44,22 @@ def test_a_group_is_found_under_any_heading(tmp_path, code, leak):
     assert read(tmp_path, table, group="none").group is None
 
 
+def test_a_larger_group_around_the_first_is_found(tmp_path):
+    table = visits("H{}".format).rename(columns={"who": "home"})
+    table = pd.concat([table, table.assign(a=table["a"] + 0.001)])
+    table.insert(0, "child id", table.index + 1)
+    samples = read(tmp_path, table)
+    assert (samples.group, list(samples.identifiers)) == ("home", ["child id", "home"])
+
+
+def test_a_few_large_groups_among_many_small_ones(tmp_path):
+    payer = np.r_[np.repeat(np.arange(4), 100), np.repeat(np.arange(4, 34), 2), 34:200]
+    traits = measures(200).assign(payer=RNG(0).choice(9000, 200, replace=False))
+    table = traits.assign(label=["ill", "well"] * 100).iloc[payer]
+    table["a"] += RNG(1).normal(size=len(payer)).round(3) / 10
+    assert read(tmp_path, table.drop(columns=list("bcd"))).group == "payer"
+
+
 def test_a_dropped_column_still_ties_its_rows_together(tmp_path):
     assert read(tmp_path, visits(int), drop=["who"]).group == "who"
 

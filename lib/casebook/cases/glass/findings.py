@@ -148,6 +148,10 @@ class Findings:
                 careful=careful,
                 random=random,
             )
+            if samples.group and not samples.clock:
+                contrast += phrase(
+                    " If new samples will repeat those values, set `group` to none."
+                )
             if samples.clock and random["accuracy"] > careful["accuracy"]:
                 contrast += phrase(
                     " The other holds for samples dated among the known ones, as where "
@@ -247,6 +251,16 @@ def new_samples(predictions: pd.DataFrame, names: Mapping[str, str], lead: bool)
         remarks=prose.sentences(remarks),
     )
     return f"{done}; {odd:,} to distrust." if odd else f"{done}."
+
+
+def shifted(shifts: pd.DataFrame) -> None:
+    """`shifts` is from `doubts.shifts`."""
+    if len(shifts):
+        finding(
+            "**Shifted since training:** {columns}. The quoted score may not hold for "
+            "these samples.",
+            columns=join([f"{name} ({how})" for name, how in shifts["How"].items()]),
+        )
 
 
 def answers_table(predictions: pd.DataFrame, names: Mapping[str, str]) -> pd.DataFrame:

@@ -21,6 +21,7 @@ MOST_MEASURED = 3  # columns
 COLLAPSE = 0.05  # in the probability that the true class gets
 MIN_AGREEMENT = 0.1  # with less, knowing a row's group could not gain that much
 PURE = 0.9
+FILLER = 0.3  # of the rows
 SMALL_GROUP = 20  # rows
 SERIAL_ENDING = re.compile(r"[-_./ ][A-Za-z]{0,6}\d+[a-z]?(\.\w{2,4})?$")
 
@@ -39,8 +40,14 @@ class Grouping:
     @property
     def is_numerous(self) -> bool:
         """Many values, with few rows or one class to each. New samples will have others."""
-        is_small = len(self.groups) <= SMALL_GROUP * self.count
+        is_small = len(self.groups) <= SMALL_GROUP * len(np.unique(self.groups))
         return self.count >= MANY_CODES and (is_small or self.is_pure)
+
+    def encloses(self, other: "Grouping") -> bool:
+        """Whether each of the other's groups lies within one of these, as children in homes."""
+        own, others = (len(np.unique(each.groups)) for each in (self, other))
+        combined = len(np.unique(self.groups * 2 * len(self.groups) + other.groups))
+        return own < others == combined
 
 
 def groups_of(cells: pd.Series) -> np.ndarray:
@@ -61,11 +68,10 @@ def grouping_by(name: str, codes: np.ndarray, labels: pd.Series) -> Grouping | N
 
     `codes` numbers each row's value, from 0.
     """
+    # A value that fills much of a column of many, such as 0 or "unknown", names nobody.
     sizes = np.bincount(codes)
-    # A value that is far commoner than the rest, such as 0 or "unknown", names nobody.
-    is_filler = sizes > max(
-        kinship.STANDS_OUT * np.median(sizes[sizes > 0]), len(codes) / 10
-    )
+    usual_size = np.median(sizes[sizes > 0])
+    is_filler = sizes > max(kinship.STANDS_OUT * usual_size, FILLER * len(codes))
     groups = _numbered(np.where(is_filler[codes], -1, pd.factorize(codes)[0]))
     sizes = np.bincount(groups)
     count = int((sizes > 1).sum())
@@ -78,7 +84,9 @@ def grouping_by(name: str, codes: np.ndarray, labels: pd.Series) -> Grouping | N
     is_one_group = largest_group > 0.75 * np.bincount(classes)
     if is_one_group[classes].mean() >= 0.5:
         return None
-    agreeing = (alike * (alike - 1)).sum() / (sizes * (sizes - 1)).sum()
+    # For each row that has fellows, the share of them that have its class.
+    fellows = sizes[pairs // len(labels)] - 1
+    agreeing = np.average((alike - 1) / fellows.clip(1), weights=alike * (fellows > 0))
     by_chance = ((np.bincount(classes) / len(classes)) ** 2).sum()
     return Grouping(name, groups, count, (agreeing - by_chance) / (1 - by_chance))
 
@@ -96,10 +104,7 @@ def groupings_by_features(features: pd.DataFrame, labels: pd.Series) -> list[Gro
     found = []
     for name, column in features.select_dtypes(exclude="datetime").items():
         grouping = grouping_by(name, _numbered(pd.factorize(column)[0]), labels)
-        if (
-            not grouping
-            or pd.Series(grouping.groups).duplicated(keep=False).mean() < 0.5
-        ):
+        if not grouping or np.median(np.bincount(grouping.groups)[grouping.groups]) < 2:
             continue
         # A fraction stands for a person only if it is that person's own, like a height.
         has_fractions = column.dtype == float and (column % 1 > 0).any()
@@ -112,36 +117,46 @@ def best_first(groupings: list[Grouping]) -> list[Grouping]:
     return sorted(groupings, key=lambda each: -round(each.agreement, 9))
 
 
-def first_that_leaks(
+def those_that_leak(
     groupings: list[Grouping],
     features: pd.DataFrame,
     labels: pd.Series,
     coded: Collection[str],
-) -> Grouping | None:
-    """Of the groupings whose rows agree most in class, the first that flatters the score.
+) -> list[Grouping]:
+    """The grouping that flatters the score, then any around it that still does.
 
     A town may predict by right, so a column's own values are tried only if they are like
     names: many and `coded`, or many and each of one class.
     """
     if features.empty or not groupings:
-        return None
+        return []
     classes = pd.factorize(labels, sort=True)[0]
-    order = np.argsort(probe.scrambled(features) + classes.astype("uint64"))
-    # Copies stay in one fold anyway, so one of each is enough.
-    order = order[~pd.Index(kinship.copies(features, labels)[order]).duplicated()]
-    for grouping in best_first(groupings)[:MOST_MEASURED]:
+
+    def leaks(grouping: Grouping, order: np.ndarray) -> bool:
         if grouping.agreement < MIN_AGREEMENT:
-            break
+            return False
         rows = _sample(order, grouping.groups)
         x = probe.as_numbers(features.iloc[rows])
-        trial = partial(_collapses, classes[rows], grouping.groups[rows])
-        if trial(x.drop(columns=grouping.name, errors="ignore")):
-            return grouping
+        collapses = partial(_collapses, classes[rows], grouping.groups[rows])
+        if collapses(x.drop(columns=grouping.name, errors="ignore")):
+            return True
         is_name_like = grouping.is_pure or grouping.name in coded
         is_tried_alone = grouping.name in x and grouping.is_numerous and is_name_like
-        if is_tried_alone and trial(x[[grouping.name]]):
-            return grouping
-    return None
+        return is_tried_alone and collapses(x[[grouping.name]])
+
+    order = np.argsort(probe.scrambled(features) + classes.astype("uint64"))
+    units = kinship.copies(features, labels)
+    found: list[Grouping] = []
+    while True:
+        # Rows that are already kept together count once.
+        order = order[~pd.Index(units[order]).duplicated()]
+        likeliest = best_first(groupings)[:MOST_MEASURED]
+        leak = next((each for each in likeliest if leaks(each, order)), None)
+        if leak is None:
+            return found
+        found.append(leak)
+        units = leak.groups
+        groupings = [each for each in groupings if each.encloses(leak)]
 
 
 def _sample(order: np.ndarray, groups: np.ndarray) -> np.ndarray:

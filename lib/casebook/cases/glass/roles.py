@@ -70,17 +70,18 @@ def identifiers_and_group(
     tried = {grouping.name for grouping in candidates} | named
     candidates += [grouping for grouping in repeating if grouping.name not in tried]
     features = values.drop(columns=list(named), errors="ignore")
-    group = groups.first_that_leaks(candidates, features, labels, coded)
+    leaks = groups.those_that_leak(candidates, features, labels, coded)
     # A few large groups, such as sites, stay a feature. It helps wherever one comes again.
-    if group and (group.is_numerous or group.is_pure or group.name in signs.by_heading):
-        named |= {group.name} & signs.able
+    for leak in leaks:
+        if leak.is_numerous or leak.is_pure or leak.name in signs.by_heading:
+            named |= {leak.name} & signs.able
 
     for name in (signs.by_heading | signs.by_values) - named - unread:
         if not identifiers.predicts(values[name], kinds[name], labels):
             named.add(name)
     # Keeping an identifier's rows together costs nothing, even where no leak showed.
-    group = group or next(iter(groups.best_first(groupings_by(named))), None)
-    return [name for name in columns if name in named], group
+    ties = leaks[::-1] or groups.best_first(groupings_by(named))
+    return [name for name in columns if name in named], ties[0] if ties else None
 
 
 def _has_digits(column: pd.Series) -> bool:

@@ -324,8 +324,8 @@ class Findings:
         if grid.closed.any():
             shut = [calendar.day_name[d] for d in range(7) if grid.closed[:, d].all()]
             yield phrase(
-                "Hours in which nobody ever comes ({share:.0%} of the week{shut}) count as "
-                "closed: they get no risk and earn no score.",
+                "Hours that are silent week after week ({share:.0%} of the week{shut}) count "
+                "as closed: they get no risk and earn no score.",
                 share=grid.closed.mean(),
                 shut=phrase(", with all of {days}", days=join(shut)) if shut else "",
             )
