@@ -7,7 +7,7 @@ import duckdb
 import openpyxl
 import pandas as pd
 import pytest
-from conftest import real
+from conftest import ROOT, real
 from hypothesis import given
 from hypothesis import strategies as st
 from test_tables import saved, text, workbook
@@ -415,6 +415,16 @@ def test_sparks_times_are_in_utc():
         real("../faults/logs/spark_int96.parquet"), timezone="Europe/Istanbul"
     )
     assert log.counts["time"][0].hour == 18
+
+
+@pytest.mark.parametrize(("column", "hour"), [("naive", 15), ("zoned", 18)])
+def test_pandas_says_whether_its_int96_times_have_a_zone(column, hour):
+    """The file has 15:10 in both columns, written with use_deprecated_int96_timestamps."""
+    path = ROOT / "tests/files/pandas_int96.parquet"
+    assert (
+        read_log(path, column, timezone="Europe/Istanbul").counts["time"][0].hour
+        == hour
+    )
 
 
 def sheets(tmp_path, hidden=(), merge=None, **contents):
