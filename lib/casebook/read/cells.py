@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 
 # Workbooks and Parquet type their numbers. Their dates arrive as ISO text, which has
 # only one reading.
@@ -27,6 +28,11 @@ def typed_number(value: float) -> Cell:
 def is_gap(cell: Cell) -> bool:
     """Whether a cell in a column of numbers or times is empty."""
     return isinstance(cell, str) and cell.lower() in GAPS
+
+
+def has_content(cells: Sequence[Cell]) -> bool:
+    """Whether any cell has something in it. A typed 0 does, though it is false."""
+    return cells.count("") < len(cells)
 
 
 def undefuse(text: str) -> str:

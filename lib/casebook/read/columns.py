@@ -1,7 +1,7 @@
 """What kind each column of a table is, and its cells as values of that kind."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -74,13 +74,22 @@ def halves_of(name: str) -> list[str]:
     return [f"{name} (first)", f"{name} (second)"]
 
 
-def split_pairs(cells: pd.Series) -> dict[str, pd.Series]:
-    """A cell that is not a pair, such as an empty one, stands in both halves."""
-    parts = cells.map(str).str.extract(f"^{_PAIR.pattern}$").astype(object)
-    return {
-        name: parts[half].fillna(cells).rename(name)
-        for half, name in enumerate(halves_of(str(cells.name)))
-    }
+def split_pairs(
+    columns: Mapping[str, pd.Series], pairs: Collection[str]
+) -> dict[str, pd.Series]:
+    """The columns, with each that `pairs` names replaced by its two halves.
+
+    A cell that is not a pair, such as an empty one, stands in both halves.
+    """
+    split = {}
+    for name, cells in columns.items():
+        if name not in pairs:
+            split[name] = cells
+            continue
+        parts = cells.map(str).str.extract(f"^{_PAIR.pattern}$").astype(object)
+        for position, half in enumerate(halves_of(name)):
+            split[half] = parts[position].fillna(cells).rename(half)
+    return split
 
 
 def read_columns(
@@ -116,16 +125,16 @@ def read_columns(
         elif kind == "text":
             values[name] = _as_words(column.cells)
         elif known is not None:
-            values[name] = as_known_levels(column.cells, list(known[name].dropna()))
+            values[name] = as_known_levels(column.cells, known[name].dropna().unique())
         else:
             values[name], notes[name] = _as_levels(column.cells)
     return Reading(pd.DataFrame(values), notations, notes)
 
 
-def as_known_levels(cells: pd.Series, known: list[str]) -> pd.Series:
+def as_known_levels(cells: pd.Series, known: Iterable[str]) -> pd.Series:
     """Each cell under the spelling that the training table gave it, if it had it."""
     words = _as_words(cells)
-    spellings = match_known(words.dropna().unique(), set(known), _same_value)
+    spellings = match_known(words.dropna().unique(), known, _same_value)
     return words.map(spellings).astype(object)
 
 

@@ -47,18 +47,23 @@ def opened(path: Path) -> Iterator[Any]:
         raise InputError(f"Cannot read {path.name}: {error.strerror}.") from None
 
 
+class _Findings(NamedTuple):
+    sample: bytes
+    has_one_line_ending: bool
+
+
 def survey(paths: Sequence[Path]) -> dict[Path, Text]:
-    """Exports from one system share a code page, so they share one guess at it."""
+    """How each file is stored. Exports from one system share one guess at their code page."""
     found = {path: _survey(path) for path in paths}
-    encodings = {path: inputs.encoding_of(found[path][0], path.name) for path in paths}
+    encodings = {p: inputs.encoding_of(found[p].sample, p.name) for p in paths}
     legacy = [p for p in paths if not encodings[p].startswith(("ascii", "utf"))]
     if len(legacy) > 1:
-        words = b"".join(sorted({found[path][0] for path in legacy}))
+        words = b"".join(sorted({found[path].sample for path in legacy}))
         encodings |= dict.fromkeys(legacy, inputs.encoding_of(words, legacy[0].name))
-    return {path: Text(encodings[path], found[path][1]) for path in paths}
+    return {p: Text(encodings[p], found[p].has_one_line_ending) for p in paths}
 
 
-def _survey(path: Path) -> tuple[bytes, bool]:
+def _survey(path: Path) -> _Findings:
     """Some bytes that show the encoding, and whether all the lines end alike.
 
     The bytes are words with an accent. Given whole lines, chardet judges by the many digits.
@@ -68,12 +73,13 @@ def _survey(path: Path) -> tuple[bytes, bool]:
     with opened(path) as file:
         while block := file.read(BLOCK_BYTES) + file.readline(MAX_LINE_BYTES):
             if not endings and b"\0" in block[:1000]:  # UTF-16 cannot be cut into words
-                return block[: 2**16], False
+                return _Findings(block[: 2**16], has_one_line_ending=False)
             if len(words) < ENOUGH_WORDS and not block.isascii():
                 cells = set(block.translate(_CELLS).split(b"\n"))
                 words |= {cell for cell in cells if not cell.isascii()}
             endings.add(_line_ending(block))
-    return b"\n".join(sorted(words)) + b"\n", endings in ({"LF"}, {"CRLF"})
+    sample = b"\n".join(sorted(words)) + b"\n"
+    return _Findings(sample, has_one_line_ending=endings in ({"LF"}, {"CRLF"}))
 
 
 def _line_ending(block: bytes) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from casebook.errors import InputError
 from casebook.read import arff, delimited, files, parquet, sheets
-from casebook.read.cells import Cell
+from casebook.read.cells import Cell, has_content
 from casebook.read.files import SAMPLE_ROWS, Row
 
 PICTURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"%PDF", b"II*\0", b"MM\0*")
@@ -32,7 +32,7 @@ class Source:
         """Every row that has something in it, with no spaces around its cells."""
         for line, cells in self.read():
             stripped = [c.strip() if isinstance(c, str) else c for c in cells]
-            if stripped.count("") < len(stripped):
+            if has_content(stripped):
                 yield line, stripped
 
 

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -53,7 +54,7 @@ class NumberColumn:
                 self.words.append(text)
         self.units = sorted({each.unit for each in self.numerals.values()} - {""})
 
-    @property
+    @cached_property
     def mark(self) -> str:
         """The decimal mark, where some cells leave no doubt and none disagrees."""
         marks = {each.marks for each in self.numerals.values()} - {".,"}
@@ -137,7 +138,11 @@ class NumberColumn:
         return sum(self.counts[text] for text in texts)
 
     def _by_unit(self) -> dict[str, list[str]]:
-        """A bare number may lack its currency. Beside 17% or 1.2k, it has two readings."""
+        """The cells of each unit. More than one entry means that the column mixes units.
+
+        A number with no unit gets an entry of its own beside 17% or 1.2k, since its scale is
+        then in doubt. It gets none beside prices or times, or if it is 0.
+        """
         if not self.units:
             return {}
         is_bare_clear = self.units[0] in CURRENCIES or ":" in self.units[0]
@@ -152,7 +157,10 @@ class NumberColumn:
         return [text for text in self.numerals if re.fullmatch(r"\d+[^\W\d]\w*", text)]
 
     def _refuse_doubtful_marks(self) -> None:
-        """1.234 beside 689 may be 1234. Beside only its like, just the scale is at stake."""
+        """Stop at 1,234, and at 1.234 in a column that also has a whole number such as 689.
+
+        Where every cell is like 1.234, a wrong reading would only rescale the column.
+        """
         has_whole = any(each.is_whole for each in self.numerals.values())
         doubtful = [
             text
@@ -179,16 +187,17 @@ def shared_mark(
 ) -> str:
     """The decimal mark that a table's columns show, for those that leave theirs open.
 
-    A column of few values, such as the choices "1,2", is no witness. In a later file, the
-    witnesses are the columns that are written otherwise than they were.
+    A column of few values does not count, since its "1,2" may be a list of choices. In a file
+    of new samples, only columns whose mark has changed since training count.
     """
     marks = set()
     for name, column in columns.items():
         if name in earlier:
-            is_witness = column.mark != earlier[name].mark
+            has_a_say = column.mark != earlier[name].mark
         else:
-            is_witness = len(column.counts) > FEW_LEVELS
-        if is_witness and column.mark and ":" not in "".join(column.units):
+            has_a_say = len(column.counts) > FEW_LEVELS
+        holds_times = any(":" in unit for unit in column.units)
+        if has_a_say and column.mark and not holds_times:
             marks.add(column.mark)
     return marks.pop() if len(marks) == 1 else ""
 
@@ -196,8 +205,9 @@ def shared_mark(
 def read_counts(texts: list[str], is_typed: bool, has_plain: bool) -> dict[str, float]:
     """The texts that are whole numbers from 0, with their values; and NaN for an empty one.
 
-    A count has no fraction, so 1.401 is thousands. That leaves only 12.000 open, which is
-    twelve where the column has neither such a count nor one in plain digits.
+    A count has no fraction, so the point in 1.401 marks thousands. The text 12.000 is twelve
+    only if every text ends in 000 and the column has no count in plain digits (`has_plain`).
+    Where the file typed the numbers (`is_typed`), a point is always a decimal point.
     """
     column = NumberColumn(pd.Series(texts, dtype=object), "")
     counts = dict.fromkeys(filter(is_gap, texts), np.nan)

@@ -12,6 +12,7 @@ FIGURE = re.compile(
     r"[-+−(]?[$€£]?\s?[.,]?\d[\d\s.,:'’/+-]*([eE][-+]?\d+)?\s?[%$€£)]?"
     r"|.*\d.*\d:\d\d.{0,25}|\d?\d:\d\d\s?[AaPp][Mm]"
 )
+# Any decimal but one with three places, whose point may mark thousands.
 _PLAIN = re.compile(r"-?[0-9]+\.([0-9]{1,2}|[0-9]{4,})")
 _CURRENCY = re.compile(rf"\s*([{CURRENCIES}])\s*")
 _THOUSANDS_SPACE = re.compile(r"(?<=\d)[\s'’](?=\d{3}(?!\d))")
@@ -65,7 +66,7 @@ def numeral_in(text: str) -> Numeral | None:
     bare = _THOUSANDS_SPACE.sub("", _CURRENCY.sub("", text)).replace("−", "-")
     if bare.startswith("(") and bare.endswith(")"):  # an accountant's minus
         bare = f"-{bare[1:-1]}"
-    elif re.fullmatch(r"\d*[.,][\d.,]+-", bare):  # and a ledger's; 3- may be a grade
+    elif re.fullmatch(r"\d*[.,][\d.,]+-", bare):  # 0.5- is -0.5, but 3- may be a grade
         bare = f"-{bare[:-1]}"
     if not (parts := _PARTS.fullmatch(bare)):
         return None
@@ -82,8 +83,13 @@ def _hours_in(text: str) -> Numeral | None:
     hours = int(clock["hours"])
     if clock["half"]:
         hours = hours % 12 + (12 if clock["half"].lower() == "pm" else 0)
-    seconds = 3600 * hours + 60 * int(clock["minutes"]) + float(clock["seconds"] or 0)
+    seconds = float(clock["seconds"] or 0)
     # Beside 1:02:03, the time 59:30 may be minutes, so the two forms are different units.
-    has_seconds = float(clock["seconds"] or 0) > 0
-    unit = "h:mm:ss" if has_seconds else "" if clock["seconds"] else "h:mm"
-    return Numeral(f"{seconds / 3600:.8f}", ".", unit)
+    if seconds > 0:
+        unit = "h:mm:ss"
+    elif clock["seconds"]:
+        unit = ""  # a workbook writes 9:30 as 09:30:00, so this fits either form
+    else:
+        unit = "h:mm"
+    total = 3600 * hours + 60 * int(clock["minutes"]) + seconds
+    return Numeral(f"{total / 3600:.8f}", ".", unit)

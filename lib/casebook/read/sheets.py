@@ -12,7 +12,7 @@ from python_calamine import (
 )
 
 from casebook.errors import InputError, check_limit
-from casebook.read.cells import Cell, typed_number
+from casebook.read.cells import Cell, has_content, typed_number
 
 MAX_BYTES = 200 * 2**20
 
@@ -56,7 +56,7 @@ def _cells(sheet: CalamineSheet) -> list[list[Cell]]:
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
         if left == right and top < len(rows) and left < len(rows[top]):
             for row in rows[top + 1 : bottom + 1]:
-                if any(cell != "" for cell in row):
+                if has_content(row):
                     row[left] = rows[top][left]
     return rows
 

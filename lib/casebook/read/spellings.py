@@ -14,9 +14,9 @@ _DIVIDER = re.compile(r"(?<=\w)[ -]+(?=[^\W\d])|(?<=[^\W\d]) (?=\d)")
 
 def key(text: str) -> str:
     """Text without regard to case or spacing. The Turkish İ and ı both count as i."""
-    folded = unicodedata.normalize("NFKD", text).casefold()
-    folded = folded.replace("ı", "i").replace("\u0307", "").replace("_", " ")
-    return " ".join(folded.split())
+    lower = unicodedata.normalize("NFKD", text).casefold()
+    lower = lower.replace("ı", "i").replace("\u0307", "").replace("_", " ")
+    return " ".join(lower.split())
 
 
 def folded(text: str) -> str:
@@ -35,7 +35,8 @@ def usual_spellings(counts: pd.Series) -> dict[str, str]:
     alike = defaultdict(list)
     for text, _ in commonest_first:
         alike[folded(text)].append(text)
-    # Where several names each have a usual spelling and some slips, case is just typing.
+    # In a short code the case may matter. It does not if several names each have one usual
+    # spelling and some rarer ones, as Y and N do beside a few y and n.
     slips = sum(
         len(texts) > 1 and counts[texts[0]] > counts[texts[1:]].sum()
         for texts in alike.values()

@@ -2,7 +2,7 @@
 
 import csv
 import tempfile
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -77,8 +77,10 @@ def naming_bad_lines(
     except (duckdb.InvalidInputException, duckdb.IOException):
         problem = f"{tables[0].name}, or a file with it, is damaged."
     if problem:
+        # Reading the rows ourselves raises a more exact error, where there is one.
         for table in tables:
-            deque(table.rows(), maxlen=0)  # our own reader gives the exact cause
+            for _ in table.rows():
+                pass
         raise InputError(problem)
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from casebook import inputs
 from casebook.errors import InputError, check_limit, listing
-from casebook.read.cells import Cell, undefuse
+from casebook.read.cells import Cell, has_content, undefuse
 from casebook.read.files import SAMPLE_ROWS
 from casebook.read.formats import Source, sources_in
 from casebook.read.header import find_top
@@ -76,8 +76,7 @@ class Table:
             if number < self.first_line or cells[start:end] == self.header:
                 continue  # a header repeats where exports were joined end to end
             line = f"{number} of sheet {sheet.name!r}" if sheet else number
-            outside = cells[:start] + cells[end:]
-            if len(cells) < end or outside.count("") < len(outside):
+            if len(cells) < end or has_content(cells[:start] + cells[end:]):
                 raise InputError(
                     f"{self.name}, line {line}: {len(cells) - start} values, "
                     f"but the table has {len(self.columns)} columns."

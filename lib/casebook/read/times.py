@@ -48,7 +48,7 @@ def day_numbers(
 ) -> tuple[pd.Series, str]:
     """Each date as days since 1970, and the one order of day, month and year that reads all.
 
-    `usual_order` settles a doubt. The order is returned only if the dates depend on it.
+    `usual_order` is taken if it reads them all.
     """
     written = pd.Series(texts, texts, dtype=object)
     orders = [_order_of(date_format)] if date_format else ["dmy", "mdy"]
@@ -70,9 +70,10 @@ def day_numbers(
                 "first, and no date in the column settles it. "
                 "Set date_format to day-first or month-first."
             )
-    is_any_order = all(other.equals(dates) for other in readings.values())
+    if readings and all(other.equals(dates) for other in readings.values()):
+        order = ""  # both orders give these dates, so they show neither
     days = (dates - pd.Timestamp(0)).dt.days
-    return days, "" if readings and is_any_order else order
+    return days, order
 
 
 def instants(

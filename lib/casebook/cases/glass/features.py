@@ -44,7 +44,10 @@ def read_features(
     """`cells` has every column but the class."""
     left_whole = (*choices.dropped, choices.group)
     pairs = [n for n in cells if n not in left_whole and holds_pairs(cells[n])]
-    columns = _columns(cells, pairs, table.name)
+    columns = {
+        name: NumberColumn(column, table.name)
+        for name, column in split_pairs(dict(cells), pairs).items()
+    }
     empty = [name for name, column in columns.items() if not column.counts]
     kinds = {n: _kind(column, table) for n, column in columns.items() if n not in empty}
 
@@ -56,7 +59,7 @@ def read_features(
     signs = roles.Signs.of(judged, kinds)
     for name in signs.by_heading:
         if kinds[name] == "number" and columns[name].codes:
-            kinds[name] = "category"  # an id such as A17 among numbers is no slip
+            kinds[name] = "category"  # among ids, A17 is a value and not a typing error
 
     # A column that we know we shall not use is not read, so it cannot stop the run.
     named_group = {choices.group} - set(choices.kept)
@@ -90,15 +93,6 @@ def read_features(
         named_times=values.get(choices.time_column),
         notes=notes + [note for name in used for note in reading.notes.get(name, [])],
     )
-
-
-def _columns(
-    cells: pd.DataFrame, pairs: list[str], file: str
-) -> dict[str, NumberColumn]:
-    columns: dict[str, pd.Series] = {}
-    for name, column in cells.items():
-        columns |= split_pairs(column) if name in pairs else {name: column}
-    return {name: NumberColumn(column, file) for name, column in columns.items()}
 
 
 def _kind(column: NumberColumn, table: Table) -> Kind:

@@ -154,8 +154,8 @@ class Findings:
                 )
             if samples.clock and random["accuracy"] > careful["accuracy"]:
                 contrast += phrase(
-                    " The other holds for samples dated among the known ones, as where "
-                    "“{clock}” describes a sample instead of saying when it was taken. "
+                    " If “{clock}” describes a sample instead of saying when it was taken, "
+                    "new dates will lie among the known ones, and the higher score holds. "
                     "The saved model serves both.",
                     clock=samples.clock,
                 )

@@ -12,9 +12,8 @@ import numpy as np
 import pandas as pd
 
 from casebook.cases.glass import kinship, probe
-from casebook.cases.glass.identifiers import MANY_CODES, MANY_NAMES, PERSON
+from casebook.cases.glass.identifiers import MANY_CODES, MANY_NAMES, fewest_names
 from casebook.read.cells import is_gap
-from casebook.read.columns import words_of
 from casebook.read.spellings import usual_spellings
 
 MOST_MEASURED = 3  # columns
@@ -34,20 +33,25 @@ class Grouping:
     agreement: float  # of their rows in class: 0 by chance, and 1 if complete
 
     @property
+    def distinct(self) -> int:
+        """The number of groups, counting those of one row."""
+        return len(np.unique(self.groups))
+
+    @property
     def is_pure(self) -> bool:
         return self.count >= MANY_NAMES and self.agreement >= PURE
 
     @property
     def is_numerous(self) -> bool:
         """Many values, with few rows or one class to each. New samples will have others."""
-        is_small = len(self.groups) <= SMALL_GROUP * len(np.unique(self.groups))
+        is_small = len(self.groups) <= SMALL_GROUP * self.distinct
         return self.count >= MANY_CODES and (is_small or self.is_pure)
 
     def encloses(self, other: "Grouping") -> bool:
         """Whether each of the other's groups lies within one of these, as children in homes."""
-        own, others = (len(np.unique(each.groups)) for each in (self, other))
-        combined = len(np.unique(self.groups * 2 * len(self.groups) + other.groups))
-        return own < others == combined
+        combinations = len(set(zip(self.groups, other.groups)))
+        none_is_split = combinations == other.distinct
+        return none_is_split and self.distinct < other.distinct
 
 
 def groups_of(cells: pd.Series) -> np.ndarray:
@@ -75,19 +79,22 @@ def grouping_by(name: str, codes: np.ndarray, labels: pd.Series) -> Grouping | N
     groups = _numbered(np.where(is_filler[codes], -1, pd.factorize(codes)[0]))
     sizes = np.bincount(groups)
     count = int((sizes > 1).sum())
-    if count < (3 if PERSON.fullmatch(words_of(name)) else MANY_NAMES):
+    if count < fewest_names(name):
         return None
 
-    classes = pd.factorize(labels)[0]
-    pairs, alike = np.unique(groups * len(labels) + classes, return_counts=True)
-    largest_group = pd.Series(alike).groupby(pairs % len(labels)).max().to_numpy()
-    is_one_group = largest_group > 0.75 * np.bincount(classes)
-    if is_one_group[classes].mean() >= 0.5:
+    # The number of rows of each class in each group.
+    table = pd.DataFrame({"group": groups, "class": labels.to_numpy()})
+    alike = table.value_counts(sort=False)
+    class_sizes = alike.groupby("class").sum()
+    is_mostly_one_group = alike.groupby("class").max() > 0.75 * class_sizes
+    if class_sizes[is_mostly_one_group].sum() >= len(labels) / 2:
         return None
-    # For each row that has fellows, the share of them that have its class.
-    fellows = sizes[pairs // len(labels)] - 1
-    agreeing = np.average((alike - 1) / fellows.clip(1), weights=alike * (fellows > 0))
-    by_chance = ((np.bincount(classes) / len(classes)) ** 2).sum()
+
+    # For a row that shares its group, the share of the others in it that have its class.
+    others = sizes[alike.index.get_level_values("group")] - 1
+    shares = (alike - 1) / others.clip(1)
+    agreeing = np.average(shares, weights=alike * (others > 0))
+    by_chance = ((class_sizes / len(labels)) ** 2).sum()
     return Grouping(name, groups, count, (agreeing - by_chance) / (1 - by_chance))
 
 
@@ -104,7 +111,10 @@ def groupings_by_features(features: pd.DataFrame, labels: pd.Series) -> list[Gro
     found = []
     for name, column in features.select_dtypes(exclude="datetime").items():
         grouping = grouping_by(name, _numbered(pd.factorize(column)[0]), labels)
-        if not grouping or np.median(np.bincount(grouping.groups)[grouping.groups]) < 2:
+        if grouping is None:
+            continue
+        size_of_own_group = np.bincount(grouping.groups)[grouping.groups]
+        if np.median(size_of_own_group) < 2:
             continue
         # A fraction stands for a person only if it is that person's own, like a height.
         has_fractions = column.dtype == float and (column % 1 > 0).any()
@@ -125,8 +135,9 @@ def those_that_leak(
 ) -> list[Grouping]:
     """The grouping that flatters the score, then any around it that still does.
 
-    A town may predict by right, so a column's own values are tried only if they are like
-    names: many and `coded`, or many and each of one class.
+    Each grouping is first tried on the other columns. A category such as a town may truly
+    predict, so its own column is tried only if its values are like names. They must be many,
+    and either each go with one class or be in a column that `coded` names.
     """
     if features.empty or not groupings:
         return []
@@ -144,6 +155,7 @@ def those_that_leak(
         is_tried_alone = grouping.name in x and grouping.is_numerous and is_name_like
         return is_tried_alone and collapses(x[[grouping.name]])
 
+    # The rows get an order that follows from their values, so the file's order cannot matter.
     order = np.argsort(probe.scrambled(features) + classes.astype("uint64"))
     units = kinship.copies(features, labels)
     found: list[Grouping] = []
@@ -161,25 +173,30 @@ def those_that_leak(
 
 def _sample(order: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Few enough rows to be quick, taken in whole groups or large parts of them."""
-    own = pd.Series(pd.factorize(groups[order])[0])
-    most_in_a_group = max(SMALL_GROUP, probe.MOST_ROWS // own.nunique())
-    own = own[own.groupby(own).cumcount() < most_in_a_group]
-    return order[own.sort_values(kind="stable").index[: probe.MOST_ROWS].sort_values()]
+    group_of_row = pd.Series(pd.factorize(groups[order])[0])
+    most_in_a_group = max(SMALL_GROUP, probe.MOST_ROWS // group_of_row.nunique())
+    place_in_group = group_of_row.groupby(group_of_row).cumcount()
+    allowed = group_of_row[place_in_group < most_in_a_group]
+    group_by_group = allowed.sort_values(kind="stable").index
+    return order[group_by_group[: probe.MOST_ROWS].sort_values()]
 
 
 def _collapses(y: np.ndarray, groups: np.ndarray, x: pd.DataFrame) -> bool:
     """Whether folds of whole groups score far worse than folds that mix them.
 
-    To mix them we deal each class's rows out again, so both sets of folds have the same classes.
+    To mix them we keep the folds and shuffle the rows within each class. Both scores then
+    come from folds with the same classes in them.
     """
     if x.empty:
         return False
-    dealt = np.empty(len(y), int)
     lots = np.random.default_rng(0).random(len(y))
-    dealt[np.argsort(y, kind="stable")] = np.lexsort((lots, y))
+    shuffled = np.empty(len(y), int)
+    for label in np.unique(y):
+        members = np.flatnonzero(y == label)
+        shuffled[members] = members[np.argsort(lots[members])]
     mixed, apart = (
         probe.out_of_fold(rows, y, groups)[np.arange(len(y)), y]
-        for rows in (x.to_numpy()[dealt], x.to_numpy())
+        for rows in (x.to_numpy()[shuffled], x.to_numpy())
     )
     # Each class counts equally, as far as it has the rows to be measured.
     weights = 1 / np.bincount(y)[y].clip(min=SMALL_GROUP)

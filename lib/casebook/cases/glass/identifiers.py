@@ -33,16 +33,28 @@ PRIVATE = re.compile(
     rf"|social security|national (id|insurance))({_TAG})?"
 )
 SERIAL = re.compile(r"(.* )?(no|nr|num|number|code|key|ref)|column 1")
-MANY_NAMES, MANY_CODES = 8, 20
+FEWEST_PEOPLE = 3
+MANY_NAMES = 8
+MANY_CODES = 20
 LONG_NUMBER = 7  # digits, as in a telephone number
-CLEARLY = 0.001  # the p-value from which a column predicts
+CLEARLY = 0.001  # a column predicts if its p-value is lower than this
+
+
+def fewest_names(heading: str) -> int:
+    """How many values a column needs to be one of names. Fewer make a category."""
+    return FEWEST_PEOPLE if PERSON.fullmatch(words_of(heading)) else MANY_NAMES
+
+
+def is_private(heading: str) -> bool:
+    return bool(PRIVATE.fullmatch(words_of(heading)))
 
 
 def has_telling_heading(column: NumberColumn) -> bool:
-    """A handful of values is a category under any heading, unless they are people."""
-    words = words_of(str(column.cells.name))
+    """Whether the heading suggests an identifier, and the column has enough values for one."""
+    heading = str(column.cells.name)
+    words = words_of(heading)
     if any(pattern.fullmatch(words) for pattern in (IDENTIFIER, NAME, PRIVATE)):
-        return len(column.counts) >= (3 if PERSON.fullmatch(words) else MANY_NAMES)
+        return len(column.counts) >= fewest_names(heading)
     return bool(SERIAL.fullmatch(words)) and _is_nearly_unique(column)
 
 
@@ -50,10 +62,11 @@ def can_identify(column: NumberColumn, kind: Kind) -> bool:
     """Dates, fractions and amounts with a unit are never names."""
     if kind != "number":
         return kind != "date"
+    not_numbers = {*column.words, *column.codes}
     return not column.units and all(
         re.fullmatch(r"\+?\d[\d ]*(\.0)?", str(cell))
         for cell in column.counts
-        if cell not in column.words and cell not in column.codes
+        if cell not in not_numbers
     )
 
 
@@ -72,7 +85,7 @@ def holds_codes(column: NumberColumn, kind: Kind) -> bool:
     digits = digits[digits != ""]
     if digits.str.len().nunique() == 1 and len(digits.iloc[0]) >= LONG_NUMBER:
         return True
-    # Measurements that lay this close together would often be equal.
+    # Serial numbers lie close together and never repeat. Measurements that close would.
     close_pairs = (np.diff(np.sort(digits.astype(float))) <= 2).sum()
     return _is_nearly_unique(column) and close_pairs >= max(15, len(digits) / 2)
 
@@ -101,12 +114,15 @@ def numbers_the_rows(values: pd.Series, labels: pd.Series) -> bool:
 
 def fittest_first(columns: list[NumberColumn]) -> list[str]:
     """The identifiers that may stand beside a prediction. A name is the last resort."""
-    ranked = sorted(
-        (bool(NAME.fullmatch(words)), -len(column.counts), str(column.cells.name))
-        for column in columns
-        if not PRIVATE.fullmatch(words := words_of(str(column.cells.name)))
+    distinct = {str(column.cells.name): len(column.counts) for column in columns}
+
+    def rank(heading: str) -> tuple[bool, int, str]:
+        is_a_name = bool(NAME.fullmatch(words_of(heading)))
+        return is_a_name, -distinct[heading], heading
+
+    return sorted(
+        (heading for heading in distinct if not is_private(heading)), key=rank
     )
-    return [name for _, _, name in ranked]
 
 
 def _is_nearly_unique(column: NumberColumn) -> bool:

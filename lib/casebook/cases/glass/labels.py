@@ -100,7 +100,7 @@ def check_classes(labels: pd.Series, file: str) -> None:
 
 
 def refuse_a_quantity(features: pd.DataFrame, labels: pd.Series, file: str) -> None:
-    """Many numbered classes are a measurement, if near values have like samples."""
+    """Many numbered classes are really a measurement if similar samples have close values."""
     classes = pd.Series(labels.unique())
     if len(classes) <= FEW_LEVELS or not classes.str.fullmatch(NUMBER).all():
         return
@@ -108,6 +108,6 @@ def refuse_a_quantity(features: pd.DataFrame, labels: pd.Series, file: str) -> N
     if probe.errors_are_near_misses(features, values):
         raise InputError(
             f"Column {labels.name!r} of {file} is a quantity, not a class: it has "
-            f"{len(classes)} values, and near ones have like samples. Set target to a "
+            f"{len(classes)} values, and similar samples have close ones. Set target to a "
             "column of classes. To use this one anyway, name it in target and in keep."
         )

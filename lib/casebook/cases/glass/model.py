@@ -78,14 +78,16 @@ class Model:
         )
 
     def answer(self, features: pd.DataFrame) -> Answers:
-        """A sample dated after every known one gets `rule`, which was tested on such samples."""
+        """A sample dated before the last known one gets `rule_within`. Any other gets `rule`."""
         each = self.panel.predict_each(features)
         answers = self.rule(each)
         if self.rule_within:
             is_within = features[self.clock] < self.features[self.clock].max()
             rows = np.flatnonzero(is_within)
-            for part, within in zip(answers, self.rule_within(each)):
-                part[rows] = within[rows]
+            within = self.rule_within(each)
+            answers.probabilities[rows] = within.probabilities[rows]
+            answers.classes[rows] = within.classes[rows]
+            answers.plausible[rows] = within.plausible[rows]
         return answers
 
     def remembers(self, new: NewSamples) -> np.ndarray:

@@ -16,7 +16,11 @@ def scrambled(values: pd.DataFrame | pd.Series) -> np.ndarray:
 
 
 def as_numbers(features: pd.DataFrame) -> pd.DataFrame:
-    """Words are numbered in no order, or a tree could place a word that it has never seen."""
+    """Each column as numbers, with a gap lower than any value.
+
+    Words are numbered in a scrambled order. In alphabetical order, the neighbours of an unseen
+    code such as H0012 could give its class away.
+    """
     columns = {}
     for name, column in features.items():
         if column.dtype == object:
@@ -31,15 +35,15 @@ def out_of_fold(x: np.ndarray, y: np.ndarray, units: np.ndarray) -> np.ndarray:
     x = x[:, :: x.shape[1] // MOST_COLUMNS + 1]
     fold = pd.factorize(units)[0] % FOLDS
     probabilities = np.zeros((len(y), y.max() + 1))
-    for is_held in (fold == each for each in np.unique(fold)):
+    for each in np.unique(fold):
+        is_held = fold == each
         if is_held.all():
             continue
-        forest = ExtraTreesClassifier(TREES, random_state=0).fit(
-            x[~is_held], y[~is_held]
-        )
-        probabilities[np.ix_(is_held, forest.classes_)] = forest.predict_proba(
-            x[is_held]
-        )
+        forest = ExtraTreesClassifier(TREES, random_state=0)
+        forest.fit(x[~is_held], y[~is_held])
+        # A rare class may be missing from the training rows. It then keeps its 0.
+        cells = np.ix_(is_held, forest.classes_)
+        probabilities[cells] = forest.predict_proba(x[is_held])
     return probabilities
 
 
@@ -49,7 +53,8 @@ def errors_are_near_misses(features: pd.DataFrame, values: pd.Series) -> bool:
     ranks = pd.factorize(values.iloc[rows], sort=True)[0]
     x = as_numbers(features.iloc[rows]).to_numpy()
     answers = out_of_fold(x, ranks, np.arange(len(rows))).argmax(1)
-    misses, by_chance = np.abs(answers - ranks), np.abs(answers - np.roll(ranks, 1))
+    misses = np.abs(answers - ranks)
+    by_chance = np.abs(answers - np.roll(ranks, 1))  # against another row's truth
     if np.count_nonzero(misses) < 20:
         return False
     return bool(misses[misses > 0].mean() < 0.75 * by_chance[by_chance > 0].mean())

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -49,39 +50,52 @@ def identifiers_and_group(
     """
     unread = set(columns) - set(values)
     repeating = groups.groupings_by_features(values.filter(list(columns)), labels)
-    named = signs.by_heading & (signs.by_values | unread)
-    # A code that always goes with one class is a name, however well it seems to predict.
-    named |= {g.name for g in repeating if g.is_pure} & signs.by_heading
-    for name in signs.by_values - unread:
-        if kinds[name] == "number" and identifiers.numbers_the_rows(
-            values[name], labels
-        ):
-            named.add(name)
+
+    @cache
+    def grouping_of(name: str) -> Grouping | None:
+        return groups.grouping_by_identifier(columns[name].cells, labels)
 
     def groupings_by(names: set[str]) -> list[Grouping]:
-        cells = (column.cells for name, column in columns.items() if name in names)
-        found = (groups.grouping_by_identifier(each, labels) for each in cells)
+        found = (grouping_of(name) for name in columns if name in names)
         return [grouping for grouping in found if grouping]
 
-    coded = signs.by_heading | {
-        g.name for g in repeating if _has_digits(values[g.name])
-    }
+    # First, the identifiers that need no score. Some seem to predict, since each value
+    # always goes with one class, or since the rows were numbered class by class.
+    pure = {grouping.name for grouping in repeating if grouping.is_pure}
+    named = signs.by_heading & (signs.by_values | unread | pure)
+    for name in signs.by_values - unread:
+        is_number = kinds[name] == "number"
+        if is_number and identifiers.numbers_the_rows(values[name], labels):
+            named.add(name)
+
+    # Second, the columns whose rows flatter the score unless they stay together.
     candidates = groupings_by(named | (signs.able & (unread | signs.by_values)))
     tried = {grouping.name for grouping in candidates} | named
     candidates += [grouping for grouping in repeating if grouping.name not in tried]
+    with_digits = {each.name for each in repeating if _has_digits(values[each.name])}
     features = values.drop(columns=list(named), errors="ignore")
-    leaks = groups.those_that_leak(candidates, features, labels, coded)
-    # A few large groups, such as sites, stay a feature. It helps wherever one comes again.
+    leaks = groups.those_that_leak(
+        candidates, features, labels, coded=signs.by_heading | with_digits
+    )
     for leak in leaks:
-        if leak.is_numerous or leak.is_pure or leak.name in signs.by_heading:
-            named |= {leak.name} & signs.able
+        # A column of a few large groups, such as sites, stays a feature: a site may recur.
+        is_like_names = (
+            leak.is_numerous or leak.is_pure or leak.name in signs.by_heading
+        )
+        if is_like_names and leak.name in signs.able:
+            named.add(leak.name)
 
+    # Third, the columns that show one sign and do not predict.
     for name in (signs.by_heading | signs.by_values) - named - unread:
         if not identifiers.predicts(values[name], kinds[name], labels):
             named.add(name)
+
+    in_order = [name for name in columns if name in named]
+    if leaks:
+        return in_order, leaks[-1]  # the last encloses the others
     # Keeping an identifier's rows together costs nothing, even where no leak showed.
-    ties = leaks[::-1] or groups.best_first(groupings_by(named))
-    return [name for name in columns if name in named], ties[0] if ties else None
+    by_identifiers = groups.best_first(groupings_by(named))
+    return in_order, by_identifiers[0] if by_identifiers else None
 
 
 def _has_digits(column: pd.Series) -> bool:

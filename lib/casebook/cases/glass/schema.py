@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from casebook.cases.glass.identifiers import IDENTIFIER, PRIVATE
+from casebook.cases.glass.identifiers import IDENTIFIER, is_private
 from casebook.errors import InputError, listing
 from casebook.read.cells import is_gap, undefuse
 from casebook.read.columns import (
@@ -77,17 +77,18 @@ def read_new_samples(
     positions = _positions(table, schema)
     written, notes = read_cells(table)
     cells = {name: written.iloc[:, at].rename(name) for name, at in positions.items()}
-    for name in cells.keys() & schema.pairs:
-        cells |= split_pairs(cells[name])
+    cells = split_pairs(cells, schema.pairs)
 
     columns = {name: NumberColumn(cells[name], table.name) for name in schema.kinds}
     date_format = date_format or schema.date_format
     reading = read_columns(
         columns, schema.kinds, date_format, decimal_mark, schema.notations, known
     )
-    for name, then in schema.notations.items():
-        if (then.unit == PERCENT) != (reading.notations[name].unit == PERCENT):
-            _refuse_another_scale(known[name], reading.values[name], then, table.name)
+    for name, earlier in schema.notations.items():
+        if (earlier.unit == PERCENT) != (reading.notations[name].unit == PERCENT):
+            _refuse_another_scale(
+                known[name], reading.values[name], earlier, table.name
+            )
 
     rows = pd.RangeIndex(1, len(written) + 1)
     own = [cells[name] for name in schema.identifiers if name in cells]
@@ -96,7 +97,7 @@ def read_new_samples(
         for name, column in written.items()
         if IDENTIFIER.fullmatch(words_of(name)) and name not in schema.sources
     ]
-    own = [column for column in own if not PRIVATE.fullmatch(words_of(column.name))]
+    own = [column for column in own if not is_private(column.name)]
     ids = own[0].set_axis(rows) if own else rows.to_series()
     labels = pd.Series(np.nan, rows, object)
     if schema.target in cells:
@@ -112,11 +113,12 @@ def read_new_samples(
 
 
 def _refuse_another_scale(
-    known: pd.Series, new: pd.Series, then: Notation, file: str
+    known: pd.Series, new: pd.Series, earlier: Notation, file: str
 ) -> None:
     """Where only one file has per cent signs, the other's 17 may be 17% or 1,700%."""
-    with_sign, bare = (known, new) if then.unit == PERCENT else (new, known)
-    if then.percent < 1 and bare.abs().max() > 2 * max(1, with_sign.abs().max()):
+    with_sign, bare = (known, new) if earlier.unit == PERCENT else (new, known)
+    reads_fractions = earlier.percent < 1  # a model of format 1 reads 17% as 17
+    if reads_fractions and bare.abs().max() > 2 * max(1, with_sign.abs().max()):
         raise InputError(
             f"Column {new.name!r} has per cent signs in only one of {file} and the "
             "training table. Write both as 17%, or the one without as 0.17."

@@ -23,7 +23,7 @@ Overlap = Literal["add", "latest"]
 
 AREAS = 2**32  # more than any log has
 NEIGHBOURS = 5  # the later files with which a file is compared
-SEAM = 0.01  # of a file's requests: sharing less than this decides next to nothing
+SEAM = 0.01  # files that share less than this part of their requests only touch
 
 
 class Cells(NamedTuple):
@@ -36,13 +36,16 @@ class Cells(NamedTuple):
 
 @dataclass(frozen=True)
 class Export:
-    """One file's counts. A cell is an area-hour: its hour's number times AREAS, plus its area's."""
+    """One file's counts.
+
+    A cell is one area in one hour, packed into one number: hour * AREAS + area.
+    """
 
     path: Path
     positions: np.ndarray  # of its counts, in the frame of all counts
     cell_of_count: np.ndarray
     cells: np.ndarray  # sorted
-    sums: np.ndarray  # rows, requests and minutes, for each cell
+    sums: Cells  # for each of them
     statuses: frozenset[str]
     first: int  # hour
     last: int
@@ -57,8 +60,10 @@ class Export:
         return frozenset(np.unique(self.cells % AREAS).tolist())
 
     def at(self, cells: np.ndarray) -> Cells:
+        """Its sums for these cells, with 0 for a cell that it lacks."""
         nearest = self.cells.searchsorted(cells).clip(max=len(self.cells) - 1)
-        return Cells(*self.sums[:, nearest] * (self.cells[nearest] == cells))
+        is_found = self.cells[nearest] == cells
+        return Cells(*(np.where(is_found, each[nearest], 0) for each in self.sums))
 
     def covers(self, cells: np.ndarray) -> np.ndarray:
         """Whether it would have had all of each cell's requests."""
@@ -83,8 +88,8 @@ def exports_in(counts: pd.DataFrame, paths: Sequence[Path]) -> dict[int, Export]
     exports = {}
     for file, positions in counts.groupby("file").indices.items():
         cells, which = np.unique(all_cells[positions], return_inverse=True)
-        sums = np.array([np.bincount(which, each) for each in values[positions].T])
-        first, last = _span(cells // AREAS, sums[0])
+        sums = Cells(*(np.bincount(which, each) for each in values[positions].T))
+        first, last = _span(cells // AREAS, sums.rows)
         exports[file] = Export(
             path=paths[file],
             positions=positions,
@@ -117,7 +122,7 @@ def replaced_rows(
             continue
         # Where the later file starts or stops, it may have only a part of an hour.
         cells = earlier.cells
-        loses = later.covers(cells) | (later.at(cells).rows >= earlier.at(cells).rows)
+        loses = later.covers(cells) | (later.at(cells).rows >= earlier.sums.rows)
         replaced.append(earlier.positions[np.isin(earlier.cell_of_count, cells[loses])])
         replaced.append(later.positions[np.isin(later.cell_of_count, cells[~loses])])
     return np.unique(np.concatenate(replaced))
@@ -140,9 +145,10 @@ def _verdict(earlier: Export, later: Export, is_counted: bool) -> Overlap:
     a, b = _shared_hours(earlier, later)
     if _tell_the_same_story(a, b):
         return "latest"
-    requests = min(each.at(each.cells).requests.sum() for each in (earlier, later))
+    requests = min(earlier.sums.requests.sum(), later.sums.requests.sum())
     if min(a.requests.sum(), b.requests.sum()) <= SEAM * requests:
-        # A log that is cut in two has some of an hour on each side. A count is whole.
+        # A log that was cut in two has part of an hour on each side, and the parts add up.
+        # Counted data that lists the same rows on both sides has stated them twice.
         is_restated = is_counted and a.rows.any() and np.array_equal(a.rows, b.rows)
         return "latest" if is_restated else "add"
     if _are_independent(a, b, is_counted) and not _takes_over(earlier, later):
@@ -180,7 +186,7 @@ def _tell_the_same_story(a: Cells, b: Cells) -> bool:
     if not len(a.rows):
         return False
     disagreement, chance = _disagreement(a, b, share=0.5)
-    # Parts that were dealt out in turn have equal counts too, but of other minutes.
+    # Files that took alternate rows of one log have equal counts too, but other minutes.
     is_equal = a.rows == b.rows
     differ_in_minutes = (a.minutes != b.minutes)[is_equal].sum() > is_equal.sum() / 2
     return disagreement < 0.5 and chance < 0.01 and not differ_in_minutes

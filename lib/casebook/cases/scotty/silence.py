@@ -55,11 +55,12 @@ def usual_arrivals(
 def _in_nearest(
     period: int, arrivals: np.ndarray, starts: np.ndarray, ends: np.ndarray
 ) -> np.ndarray:
-    """The lesser of the two nearest periods, so a silence that returns has a usual of 0.
+    """What each stretch holds when moved to the two nearest periods that are on record.
 
-    A stretch longer than the period cannot return. It is judged by the two together.
+    We take the lesser of the two, so a silence that returns is found to be usual. A stretch
+    longer than the period cannot return, and is judged by the two together.
     """
-    is_evidence = _has_begun(arrivals) & ~_long_silences(arrivals, period)
+    is_evidence = _hours_on_record(arrivals, period)
     arrived = np.r_[0, arrivals.cumsum()]
     evidence = np.r_[0, is_evidence.cumsum()]
     width = np.minimum(ends - starts, period)
@@ -94,7 +95,7 @@ def gaps(arrivals: np.ndarray) -> np.ndarray:
 
 def closed_hours(arrivals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The silences that return beyond chance: in the history, and in the week to come."""
-    is_evidence = _has_begun(arrivals) & ~_long_silences(arrivals, WEEK)
+    is_evidence = _hours_on_record(arrivals, WEEK)
     spare = -len(arrivals) % WEEK
     weekly = np.pad(arrivals, (0, spare)).reshape(-1, WEEK)
     is_seen = np.pad(is_evidence, (0, spare)).reshape(-1, WEEK)
@@ -117,7 +118,8 @@ def _always_silent(arrived: np.ndarray, weeks: np.ndarray) -> np.ndarray:
             return is_silent
         # The week is a ring, so we start it at an hour that is not silent.
         turn = np.argmin(is_silent)
-        stretch = np.roll(np.roll(~is_silent, -turn).cumsum(), turn)
+        busy_so_far = np.roll(~is_silent, -turn).cumsum()
+        stretch = np.roll(busy_so_far, turn)  # the hours of one silence share a number
         expected = np.bincount(stretch, rate * hours_seen * is_silent)[stretch]
         return is_silent & (expected >= TOO_MANY)
 
@@ -141,6 +143,7 @@ def _silent_for_a_time(weekly: np.ndarray, is_seen: np.ndarray) -> np.ndarray:
 
     traffic = weekly.sum(1, keepdims=True) * is_seen
     share_of_traffic = over_streak(traffic) / traffic.sum(0).clip(1e-9)
+    # The chance that all of this hour's arrivals fell in the other weeks.
     chance = (1 - share_of_traffic).clip(0) ** weekly.sum(0)
     return is_silent & (over_streak(is_seen) >= 3) & (chance < np.exp(-TOO_MANY))
 
@@ -162,8 +165,12 @@ def _has_begun(arrivals: np.ndarray) -> np.ndarray:
     return np.logical_or.accumulate(arrivals > 0)
 
 
-def _long_silences(arrivals: np.ndarray, hours: int) -> np.ndarray:
-    """A silence that fills whole weeks says nothing about any hour of the week."""
+def _hours_on_record(arrivals: np.ndarray, period: int) -> np.ndarray:
+    """The hours from the first arrival on, without silences of a whole period or more.
+
+    A silence that fills a whole week says nothing about any one hour of the week.
+    """
     starts, ends = runs_of(arrivals == 0)
-    is_long = ends - starts >= hours
-    return flags_of(starts[is_long], ends[is_long], len(arrivals))
+    is_long = ends - starts >= period
+    in_long_silence = flags_of(starts[is_long], ends[is_long], len(arrivals))
+    return _has_begun(arrivals) & ~in_long_silence

@@ -34,16 +34,24 @@ def are_days_off(counts: pd.DataFrame, first: date, last: date) -> bool:
 
 
 def _is_more_than_a_trickle(daily: np.ndarray) -> np.ndarray:
-    """Each day is compared with the last week of real traffic: alone, and with the days before."""
+    """Which days have real traffic, judged by the week that ends on the latest such day.
+
+    A day fails if it has only a trickle of what its weekday had then. So does one that ends
+    a run of two to seven days with only a trickle between them.
+    """
     padded = np.r_[np.zeros(6), daily]
     is_real = np.zeros(len(daily), bool)
-    usual_week, usual_day = np.zeros(7), 0
+    real_week = np.zeros(7)
+    last_real_day = 0
     for day in np.flatnonzero(daily).tolist():
         week = padded[day : day + 7][::-1]  # this day comes first
-        usual = np.roll(usual_week, day - usual_day).cumsum()
-        if not ((usual >= ENOUGH_TO_TELL) & (week.cumsum() < TRICKLE * usual)).any():
+        same_weekdays = np.roll(real_week, day - last_real_day)
+        usual = same_weekdays.cumsum()
+        is_trickle = (usual >= ENOUGH_TO_TELL) & (week.cumsum() < TRICKLE * usual)
+        if not is_trickle.any():
             is_real[day] = True
-            usual_week, usual_day = week, day
+            real_week = week
+            last_real_day = day
     return is_real
 
 

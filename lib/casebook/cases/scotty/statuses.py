@@ -9,7 +9,7 @@ import pandas as pd
 from casebook.cases.scotty.columns import COVERAGE
 from casebook.cases.scotty.log import Log
 from casebook.errors import InputError, listing
-from casebook.read.spellings import key, name_key, usual_spellings
+from casebook.read.spellings import folded, usual_spellings
 
 ENOUGH_TO_TELL = 20  # requests that a status would have had, had it not been renamed
 COMPARED_DAYS = 14
@@ -27,19 +27,15 @@ def with_outcomes(log: Log, unserved: Sequence[str]) -> pd.DataFrame:
     if log.has_verdicts or log.is_counted:
         return counts
     found = counts["status"].unique().tolist()
-    absent = [word for word in unserved if _key(word) not in map(_key, found)]
+    absent = [word for word in unserved if folded(word) not in map(folded, found)]
     if absent or not unserved:
         raise InputError(
             f"unserved {listing(absent)} matches no status. The log has {listing(found)}."
         )
-    lost = [status for status in found if _key(status) in map(_key, unserved)]
+    lost = [status for status in found if folded(status) in map(folded, unserved)]
     return counts.assign(
         unserved=counts["requests"].where(counts["status"].isin(lost), 0)
     )
-
-
-def _key(status: str) -> str:
-    return name_key(key(status))
 
 
 def respelled(counts: pd.DataFrame) -> pd.DataFrame:
@@ -74,12 +70,13 @@ def succession(
     stopped = list(lost["status"].unique())
     before = shares[shares.index < stop][stopped].sum(axis=1).tail(COMPARED_DAYS)
     after = shares[shares.index > stop].head(COMPARED_DAYS)
-    if not before.mean() * daily[daily.index > stop].sum(axis=None) >= ENOUGH_TO_TELL:
+    expected = before.mean() * daily[daily.index > stop].sum(axis=None)
+    if before.empty or expected < ENOUGH_TO_TELL:
         return None
 
     is_new = daily[daily.index < stop - pd.Timedelta(days=1)].sum() == 0
-    named = {_key(status) for status in (*served, *stopped)}
-    new = [status for status in daily.columns[is_new] if _key(status) not in named]
+    named = {folded(status) for status in (*served, *stopped)}
+    new = [status for status in daily.columns[is_new] if folded(status) not in named]
     started = [status for status in new if after[status].any()]
     for status in started:
         if _is_a_like_rate(before, after[status]):

@@ -95,7 +95,8 @@ def _judge(requests: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     verdicts = [_judge_area(own) for own in (*requests, requests.sum(0))]
     in_gap, was_closed, closed = (np.array(each) for each in zip(*verdicts))
 
-    # Where the busy areas are missing for longer, that alone silences the whole log.
+    # The whole log also looks silent while only its busy areas are missing. So its gap
+    # counts for every area only if most traffic was on record just before or after it.
     share = requests.sum(1) / max(requests.sum(), 1)
     missing = sum(part * own for part, own in zip(share, in_gap))
     is_mostly_on = np.r_[missing <= 0.5, False]
