@@ -1,6 +1,7 @@
 """Executes a notebook in this process, for tests and benchmarks that look at its variables."""
 
 import io
+import sys
 from contextlib import nullcontext, redirect_stdout
 from pathlib import Path
 from unittest import mock
@@ -32,6 +33,8 @@ def run_cells(
         with quiet, mock.patch.object(prose, "display") as display:
             for _ in range(2 if twice and "check" not in tags else 1):
                 exec(cell.source, variables)
+        if pyplot := sys.modules.get("matplotlib.pyplot"):
+            pyplot.close("all")  # as a notebook does after each cell
         if "parameters" in tags:
             variables.update(parameters, output_dir=str(folder))
         if "findings" in tags:

@@ -1,2 +1,3 @@
-# What students get from `casebook teach glass`. The classic network needs all its epochs.
+# What students get from `casebook teach glass`.
 trees: 50
+epochs: 400

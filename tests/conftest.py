@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[1]
 REAL = Path(os.environ.get("CASEBOOK_REAL_DATA", ROOT.parent / "shared" / "data"))
 CASEBOOK = [sys.executable, "-P", "-m", "casebook"]
 CASES = ["glass", "mnist", "scotty"]
-LESSONS = ["glass-lesson", "scotty-lesson"]
+LESSONS = ["glass-lesson", "mnist-lesson", "scotty-lesson"]
 
 os.environ.update(thread_settings(1))  # as in a notebook, before NumPy is imported
 

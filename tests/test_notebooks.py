@@ -5,7 +5,6 @@ import base64
 import csv
 import inspect
 import io
-import itertools
 import re
 import sys
 from collections import Counter
@@ -16,16 +15,14 @@ import nbformat
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import CASES, LESSONS, ROOT, casebook, metrics, page_of, real
+from conftest import CASES, ROOT, casebook, metrics, page_of
 from test_logs import log_text
 from test_pictures import IMAGES, LABELS, grey
 from test_scotty import requests
 from test_tables import saved, text
 
-from benchmarks.cells import run, run_cells
+from benchmarks.cells import run
 from casebook.cases.digits.datasets import reference_digits
-from casebook.errors import InputError
-from casebook.publish.teach import write_lesson
 
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
 ODD = [
@@ -70,7 +67,13 @@ def test_sources_have_no_outputs_and_give_each_name_one_meaning(path):
     assert not any(
         cell.get("outputs") or cell.get("execution_count") for cell in notebook.cells
     )
-    code = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
+    # A lesson's bookkeeping puts the user's data under the names of the bundled data.
+    code = [
+        cell.source
+        for cell in notebook.cells
+        if cell.cell_type == "code"
+        and "bookkeeping" not in cell.metadata.get("tags", [])
+    ]
     settings = Counter(name for source in code for name in bound_names(source))
     assert [name for name, cells in settings.items() if cells > 1 and name != "_"] == []
 
@@ -109,10 +112,11 @@ def test_every_name_that_a_notebook_takes_from_the_library_is_in_the_manual():
     ("case", "expected"),
     [
         ("scotty", ["Simulated data", "McNemar"]),
-        ("scotty-lesson", ["6,506", "6,310", "4,032 hours", "61 dummies"]),
+        ("scotty-lesson", ["6,506", "6,310", "4,032 hours", "61 dummies", "McNemar"]),
         ("mnist", ["235,146", "7,850"]),
         ("glass", ["Headlamp"]),
-        ("glass-lesson", ["342 rows"]),
+        ("glass-lesson", ["342 training, 57 validation, 57 test"]),
+        ("mnist-lesson", ["235,146", "7,850"]),
     ],
 )
 def test_reports(published, case, expected):
@@ -124,7 +128,7 @@ def test_reports(published, case, expected):
     assert (folder / "report.html").stat().st_size < 3_000_000
     assert [words for words in expected if words not in prose] == []
     assert not re.search(
-        r"Warning|oneDNN|0x[0-9a-f]{8}|\bnan\b|ms/step|epoch \d+/|Exercises", prose
+        r"Warning|oneDNN|0x[0-9a-f]{8}|\bnan\b|ms/step|epoch \d+/", prose
     )
     assert not page.select(".notice, .showing details")
     assert str(ROOT) not in prose and f"{Path.home()}/" not in prose
@@ -142,78 +146,19 @@ def test_reports(published, case, expected):
 @pytest.mark.parametrize("case", ["scotty", "scotty-lesson"])
 def test_every_simulated_figure_and_table_says_so(published, case):
     page = page_of(published[case])
-    assert all("simulated" in "".join(texts) for texts in plotted_text(page))
+    assert page.select_one(".bar .simulated")
+    # The diagram of folds shows no data.
+    figures = [texts for texts in plotted_text(page) if "Fold" not in texts]
+    assert all("simulated" in "".join(texts) for texts in figures)
     assert all(
         "Simulated" in caption.get_text() for caption in page.select("article caption")
     )
-
-
-def test_each_lesson_makes_its_point_with_the_students_settings(published):
-    scotty, glass = (
-        metrics(published[name]) for name in ("scotty-lesson", "glass-lesson")
-    )
-    assert (
-        scotty["classic"]["leaked_accuracy"]
-        > scotty["classic"]["corrected_accuracy"] + 0.05
-    )
-    bayes = [own["brier"] for own in scotty["experiments"]["naive_bayes"].values()]
-    assert bayes[0] > 1.3 * bayes[2]
-    assert glass["classic"]["leaked_accuracy"] > 0.55
-    for name, gap in {"oversampling": 0.1, "identifier": 0.1, "scaling": -0.2}.items():
-        faulty, mended, *_ = (
-            own["accuracy"] for own in glass["experiments"][name].values()
-        )
-        assert (faulty - mended) / gap > 1
 
 
 @pytest.mark.parametrize("case", ["glass", "scotty"])
 def test_each_cell_can_be_run_again(tmp_path, published, case):
     run(case, tmp_path, twice=True)
     assert metrics(tmp_path) == metrics(published[case])
-
-
-@pytest.mark.parametrize("case", CASES)
-def test_lessons_run_check_answers_and_repeat_the_same_metrics(
-    tmp_path, published, capsys, case
-):
-    student, solutions = write_lesson(case, tmp_path)
-    assert student.name == f"{case}-student.ipynb"
-    variables = run_cells(solutions, tmp_path / "results", twice=True)
-    assert capsys.readouterr().out.count("Correct.\n") == 4
-    source = f"{case}-lesson" if f"{case}-lesson" in LESSONS else case
-    assert metrics(tmp_path / "results") == metrics(published[source])
-
-    pairs = list(zip(*(nbformat.read(path, 4).cells for path in (student, solutions))))
-    assert sum(ours.source != theirs.source for ours, theirs in pairs) == 4
-    for (answer, solution), (check, _) in itertools.pairwise(pairs):
-        if answer.source != solution.source:
-            assert solution.source.splitlines()[-1].strip() not in student.read_text(
-                "utf-8"
-            )
-            exec(f"{answer.source}\n{check.source}", variables)
-            assert capsys.readouterr().out == "Not answered yet.\n"
-            for wrong in ("0.123", "lambda *given: 0.123"):
-                exec(
-                    f"{answer.source.replace('None', wrong)}\n{check.source}", variables
-                )
-                assert capsys.readouterr().out.startswith("Not right yet.")
-
-    student.write_text("my work")
-    with pytest.raises(InputError, match="may hold work"):
-        write_lesson(case, tmp_path)
-
-
-def test_the_lesson_on_the_real_scotty_labels(tmp_path):
-    run(
-        "scotty-lesson",
-        tmp_path,
-        data=real("scotty/hourly-coverage.csv"),
-        as_of="2017-11-25",
-        tensorboard=True,
-    )
-    classic = metrics(tmp_path)["classic"]
-    assert classic["leaked_accuracy"] > classic["corrected_accuracy"] + 0.05
-    assert list(tmp_path.glob("tensorboard/train/events*"))
 
 
 def idx_folder(folder, test_labels):

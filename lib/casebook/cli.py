@@ -131,15 +131,18 @@ def list_cases(case: str | None) -> None:
 @main.command()
 @click.argument("case")
 @click.option(
-    "--out", type=FOLDER, default=".", help="Where to write the two notebooks."
+    "--out",
+    type=FOLDER,
+    default=".",
+    help="Where to write the notebooks and their data.",
 )
 def teach(case: str, out: Path) -> None:
-    """Write a case's student and solution notebooks, with quick settings."""
+    """Write a lesson's student and solution notebooks, which run without Casebook."""
     from casebook.publish.teach import write_lesson
 
     for path in write_lesson(case, out):
         click.echo(path)
-    click.echo("Hand out the first, and hold back the solutions.", err=True)
+    click.echo("Hold back the solutions, and hand out the rest.", err=True)
 
 
 @main.command()

@@ -18,6 +18,7 @@ CREDITS = {
     "(CC0; late means by 60 minutes or more)",
     "glass.data": "B. German, through the UCI Machine Learning Repository (CC BY 4.0)",
     "mnist": "MNIST, by Yann LeCun, Corinna Cortes and Christopher Burges (CC BY-SA 3.0)",
+    "scotty-simulated.csv.gz": "our simulator",
 }
 MAX_FILES = 50_000
 PRIVATE = ".casebook"  # the store's own folder, in every output folder

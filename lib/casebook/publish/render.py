@@ -73,6 +73,7 @@ class ReportExporter(TemplateExporter):
             downloads=outline.marks(nb.cells).get("downloads", {})
             if shows_outputs
             else {},
+            is_simulated=told.get("simulated", False),
             has_index=told.get("has_index", False),
             provenance=made and provenance.for_a_page(made),
         )

@@ -4,6 +4,7 @@ from typing import Any
 
 from casebook.show.prose import (
     banner,
+    commentary_banner,
     count,
     days,
     finding,
@@ -20,6 +21,7 @@ from casebook.show.tables import model_summary, statistics_table, table, with_in
 
 __all__ = [
     "banner",
+    "commentary_banner",
     "count",
     "days",
     "figure",

@@ -10,6 +10,7 @@ from typing import Any
 
 import matplotlib as mpl
 import seaborn as sns
+from IPython import get_ipython
 from IPython.display import display
 from markupsafe import Markup
 from matplotlib.axes import Axes
@@ -27,32 +28,54 @@ FONTS = (
     "system-ui, 'Segoe UI', Roboto, 'Noto Sans', 'Helvetica Neue', Arial, sans-serif"
 )
 
-sns.set_theme(
-    style="ticks",
-    palette=PALETTE,
-    font="DejaVu Sans",
-    rc={
-        "text.parse_math": False,  # "$5 to $6" is text
-        "svg.fonttype": "none",  # the browser draws the text, so every script has its glyphs
-        "svg.hashsalt": "casebook",
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "axes.edgecolor": GREY,
-        "axes.linewidth": 0.8,
-        "axes.titlelocation": "left",
-        "legend.frameon": False,
-        "lines.linewidth": 1.8,
-        **dict.fromkeys(
-            ["text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"],
-            INK,
-        ),
-        **dict.fromkeys(["xtick.color", "ytick.color"], GREY),
-        **dict.fromkeys(["xtick.major.size", "ytick.major.size"], 3),
-        **dict.fromkeys(["xtick.major.width", "ytick.major.width"], 0.8),
-        **dict.fromkeys(["font.size", "axes.labelsize", "axes.titlesize"], 10),
-        **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], 9.5),
-    },
-)
+
+def _apply_theme() -> None:
+    sns.set_theme(
+        style="ticks",
+        palette=PALETTE,
+        font="DejaVu Sans",
+        rc={
+            "text.parse_math": False,  # "$5 to $6" is text
+            "svg.fonttype": "none",  # the browser draws the text, so every script has its glyphs
+            "svg.hashsalt": "casebook",
+            "axes.spines.top": False,
+            "axes.spines.right": False,
+            "axes.edgecolor": GREY,
+            "axes.linewidth": 0.8,
+            "axes.titlelocation": "left",
+            "legend.frameon": False,
+            "lines.linewidth": 1.8,
+            **dict.fromkeys(
+                [
+                    "text.color",
+                    "axes.labelcolor",
+                    "xtick.labelcolor",
+                    "ytick.labelcolor",
+                ],
+                INK,
+            ),
+            **dict.fromkeys(["xtick.color", "ytick.color"], GREY),
+            **dict.fromkeys(["xtick.major.size", "ytick.major.size"], 3),
+            **dict.fromkeys(["xtick.major.width", "ytick.major.width"], 0.8),
+            **dict.fromkeys(["font.size", "axes.labelsize", "axes.titlesize"], 10),
+            **dict.fromkeys(
+                ["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], 9.5
+            ),
+        },
+    )
+
+
+_apply_theme()
+
+
+def adopt_pyplot() -> None:
+    """Give the figures that a notebook draws with plain pyplot our theme, and show them as SVG."""
+    if shell := get_ipython():
+        shell.enable_matplotlib("inline")  # now, or it would later undo what follows
+        formatters = shell.display_formatter.formatters
+        formatters["image/png"].pop(Figure, None)
+        formatters["image/svg+xml"].for_type(Figure, _as_svg)
+    _apply_theme()
 
 
 def canvas(
@@ -127,6 +150,20 @@ def emit(figure: Figure, title: str, caption: str, alt: str = "") -> None:
     figure.suptitle(
         short([title], 78)[0], x=0.008, ha="left", fontsize=11.5, fontweight="bold"
     )
+    svg = _as_svg(figure)
+    alt = f"{title}. {alt or caption}"
+    html = Markup(
+        '<figure class="{}"><img src="data:image/svg+xml;base64,{}" alt="{}">'
+        "<figcaption>{}</figcaption></figure>"
+    ).format(NO_MATHS, base64.b64encode(svg.encode()).decode(), alt, caption)
+    display(
+        {"text/html": str(html), "image/svg+xml": svg, "text/plain": alt},
+        raw=True,
+        metadata={"image/svg+xml": {"alt": alt, "caption": caption}},
+    )
+
+
+def _as_svg(figure: Figure) -> str:
     buffer = io.StringIO()
     with warnings.catch_warnings():
         warnings.filterwarnings(
@@ -139,14 +176,4 @@ def emit(figure: Figure, title: str, caption: str, alt: str = "") -> None:
             metadata=dict.fromkeys(["Date", "Creator", "Type", "Format"]),
         )
     svg = re.sub(r"""(style="[^"]*)'DejaVu Sans'""", rf"\1{FONTS}", buffer.getvalue())
-    svg = svg[svg.index("<svg") :]
-    alt = f"{title}. {alt or caption}"
-    html = Markup(
-        '<figure class="{}"><img src="data:image/svg+xml;base64,{}" alt="{}">'
-        "<figcaption>{}</figcaption></figure>"
-    ).format(NO_MATHS, base64.b64encode(svg.encode()).decode(), alt, caption)
-    display(
-        {"text/html": str(html), "image/svg+xml": svg, "text/plain": alt},
-        raw=True,
-        metadata={"image/svg+xml": {"alt": alt, "caption": caption}},
-    )
+    return svg[svg.index("<svg") :]

@@ -16,9 +16,14 @@ _is_simulated = False
 
 
 def mark_simulated(is_simulated: bool) -> None:
-    """From here on, have every figure and table say that its data is simulated."""
+    """From here on, have every figure and table say that its data is simulated.
+
+    The page says so too, in the bar that is always in view.
+    """
     global _is_simulated
     _is_simulated = is_simulated
+    if is_simulated:
+        publish(Markup(), simulated=True)
 
 
 def labelled(title: str) -> str:
@@ -119,6 +124,14 @@ def finding(template: str, /, lead: bool = False, **values: Any) -> None:
 def banner(template: str, /, **values: Any) -> None:
     """A warning that no reader may miss."""
     _paragraph("banner", phrase(template, **values))
+
+
+def commentary_banner() -> None:
+    """For a lesson that is run on the user's own data."""
+    banner(
+        "**The commentary describes the lesson's bundled data.** "
+        "The figures and the printed results are from yours."
+    )
 
 
 def note(template: str, /, **values: Any) -> None:

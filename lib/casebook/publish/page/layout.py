@@ -1,7 +1,8 @@
 """An executed notebook, rearranged for reading: the findings first, then the steps."""
 
+import re
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from markupsafe import Markup
@@ -17,9 +18,12 @@ from casebook.publish.page.outputs import Outputs
 from casebook.publish.page.parts import Context, Part, Picture
 from casebook.publish.page.prose import Prose
 
-EXERCISE_TAGS = {"markdown": {"exercise"}, "raw": {"solution", "check"}}
+TEACHERS_TAGS = {"solution", "check"}
+# The walkthrough passes over these cells.
+PLUMBING_TAGS = {"plumbing", "parameters", "findings"}
 # A section whose heading has one of these tags moves up, to follow the findings.
 LEADING_TAGS = ["answer", "evidence"]
+HEADINGS = re.compile(r"(<h\d.*</h\d>\s*)+")
 SEE_FINDINGS = Markup(
     '<p class="note">See <a href="#findings">the findings</a> at the top.</p>'
 )
@@ -33,7 +37,14 @@ class Step:
     prose: Markup = field(default_factory=Markup)
     code: Markup = field(default_factory=Markup)
     outputs: list[Part] = field(default_factory=list)
+    meaning: Markup = field(default_factory=Markup)  # prose that reads the outputs
     notices: list[str] = field(default_factory=list)
+    is_plumbing: bool = False
+    is_exercise: bool = False
+
+    @property
+    def is_bare_heading(self) -> bool:
+        return not (self.code or self.outputs) and bool(HEADINGS.fullmatch(self.prose))
 
     @property
     def is_illustrated(self) -> bool:
@@ -90,12 +101,27 @@ class Page:
         if cell.cell_type == "code":
             self._add_code(cell, section)
         elif cell.cell_type == "markdown":
-            self.steps.append(
-                Step(section, self._prose.html(cell.source, cell.get("attachments")))
-            )
+            self._add_prose(cell, section)
         else:
             self.steps.append(Step(section, self._raw(cell)))
         self.steps[-1].notices += [text for _, text in self._context.notices[known:]]
+
+    def _add_prose(self, cell: Any, section: str) -> None:
+        prose = self._prose.html(cell.source, cell.get("attachments"))
+        last = self.steps[-1] if self.steps else None
+        if last and "meaning" in tags(cell):
+            last.meaning += prose
+        elif last and last.is_bare_heading:  # alone, it would be a blank screen
+            last.prose += prose
+        else:
+            self.steps.append(
+                Step(
+                    section,
+                    prose,
+                    is_plumbing=_is_plumbing(cell),
+                    is_exercise="exercise" in tags(cell),
+                )
+            )
 
     def _raw(self, cell: Any) -> Markup:
         """As in nbconvert, one that is marked for another format is not for this page."""
@@ -105,34 +131,47 @@ class Page:
         return Markup() if meant_for else streams.printed(cell.source)
 
     def _add_code(self, cell: Any, section: str) -> None:
-        if not self.steps or self.steps[-1].code or self.steps[-1].outputs:
-            self.steps.append(Step(section))
-        step = self.steps[-1]
+        step = self._step_for(cell, section)
         is_removed = cell.metadata.get("transient", {}).get("remove_source")
-        if not (is_removed or "input" in self._hidden):
+        is_bookkeeping = "bookkeeping" in tags(cell)
+        if not (is_removed or is_bookkeeping or "input" in self._hidden):
             step.code = Markup(
                 highlight(cell.source, PythonLexer(), HtmlFormatter(nowrap=True))
             )
         if "output" in self._hidden:
             return
-        shown = self._outputs.parts(cell.outputs)
+        caption = cell.metadata.get("caption")
+        shown = [_captioned(p, caption) for p in self._outputs.parts(cell.outputs)]
         if "findings" in tags(cell):
             self.findings += shown
-            shown = [SEE_FINDINGS]
+            shown = [] if is_bookkeeping else [SEE_FINDINGS]
         for part in shown:
             # Two would not fit a screen.
             if isinstance(part, Picture) and step.is_illustrated:
                 self.steps.append(step := Step(section))
             step.outputs.append(part)
 
+    def _step_for(self, cell: Any, section: str) -> Step:
+        """That of the prose before this code, if they belong together. Or else a new one."""
+        last = self.steps[-1] if self.steps else None
+        is_plumbing = _is_plumbing(cell)
+        if not last or last.code or last.outputs or last.is_plumbing != is_plumbing:
+            self.steps.append(Step(section, is_plumbing=is_plumbing))
+        return self.steps[-1]
+
+
+def _is_plumbing(cell: Any) -> bool:
+    return not PLUMBING_TAGS.isdisjoint(tags(cell))
+
+
+def _captioned(part: Part, caption: str | None) -> Part:
+    if caption and isinstance(part, Picture):
+        return replace(part, alt=caption, caption=caption, fills_column=True)
+    return part
+
 
 def _for_readers(cells: list[Any]) -> list[Any]:
-    """Without papermill's own cell, or exercises that wait for `casebook teach`."""
+    """Without papermill's own cell, or the solutions and checks of exercises."""
     has_exercises = any(c.cell_type == "raw" and "solution" in tags(c) for c in cells)
-    private = EXERCISE_TAGS if has_exercises else {}
-    return [
-        cell
-        for cell in cells
-        if not {"injected-parameters", *private.get(cell.cell_type, ())}
-        & set(tags(cell))
-    ]
+    private = {"injected-parameters", *(TEACHERS_TAGS if has_exercises else ())}
+    return [cell for cell in cells if private.isdisjoint(tags(cell))]

@@ -1,4 +1,5 @@
-// The walkthrough: one step on each screen. The address holds the step, so a reload keeps it.
+// The walkthrough: one step on each screen. The address holds the step and "Guess first", so a
+// reload keeps them.
 const walkSwitch = one("#walk-switch");
 const guessSwitch = one("#guess-switch");
 const screens = all(".screen");
@@ -18,10 +19,10 @@ const go = (position) => {
   current = Math.max(0, Math.min(screens.length - 1, position));
   screens.forEach((screen, at) => screen.classList.toggle("current", at === current));
   const screen = screens[current];
-  screen.classList.toggle("veiled", pressed(guessSwitch) && Boolean(screen.querySelector(".showing")));
+  screen.classList.toggle("veiled", pressed(guessSwitch) && Boolean(screen.querySelector(".showing, .findings")));
   one("#walk-section").textContent = screen.dataset.section ?? "Findings";
   one("#walk-position").textContent = `${current + 1} / ${screens.length}`;
-  history.replaceState(null, "", `#step-${current + 1}`);
+  history.replaceState(null, "", `#step-${current + 1}${pressed(guessSwitch) ? "-guess" : ""}`);
   fitScreen();
   scrollTo(0, 0);
 };
@@ -43,13 +44,20 @@ const walk = (on, position) => {
   screens[current].scrollIntoView();
 };
 const followAddress = () => {
-  const step = location.hash.match(/^#step-(\d+)$/);
-  if (step) walk(true, step[1] - 1);
-  else if (pressed(walkSwitch)) go(screens.findIndex((screen) => screen.matches(":target, :has(:target)")));
+  const step = location.hash.match(/^#step-(\d+)(-guess)?$/);
+  if (step) {
+    guessSwitch.setAttribute("aria-pressed", Boolean(step[2]));
+    walk(true, step[1] - 1);
+  } else if (pressed(walkSwitch)) {
+    go(screens.findIndex((screen) => screen.matches(":target, :has(:target)")));
+  }
 };
 
 walkSwitch.onclick = () => walk(!pressed(walkSwitch));
-guessSwitch.onclick = () => guessSwitch.setAttribute("aria-pressed", !pressed(guessSwitch));
+guessSwitch.onclick = () => {
+  guessSwitch.setAttribute("aria-pressed", !pressed(guessSwitch));
+  go(current);
+};
 codeSwitch.addEventListener("click", () => pressed(walkSwitch) && fitScreen());
 one("#walk-back").onclick = back;
 one("#walk-on").onclick = advance;

@@ -1,0 +1,3 @@
+# What students get from `casebook teach mnist`.
+epochs: 12
+logistic_epochs: 10
