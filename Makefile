@@ -11,8 +11,8 @@ $(INSTALLED): pyproject.toml constraints.txt
 	@touch $@
 
 reports: $(INSTALLED)
-	$(BIN)/casebook run postcodes mnist glass scotty scotty-flights scotty-lesson glass-lesson \
-		--force --out reports
+	$(BIN)/casebook run postcodes mnist glass scotty scotty-flights \
+		scotty-lesson glass-lesson mnist-lesson --force --out reports
 
 test: $(INSTALLED)
 	$(BIN)/ruff check .

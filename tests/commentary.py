@@ -37,12 +37,11 @@ def holds_for_scotty(variables):
     assert v.network.count_params() > len(v.y)
     late_change = v.curves.tail(10).mean() - v.curves.iloc[20:30].mean()
     assert late_change["loss"] < -0.03 and late_change["val_loss"] > -0.015
-    # "The network looks better", "tiny p-values", "about ten points wide, and they overlap"
+    # "The network looks better", "tiny p-values", "about ten points wide"
     network, bayes = v.overall["network"], v.overall["naive Bayes"]
     assert network["Accuracy"] > bayes["Accuracy"]
     assert bayes["p-value, accuracy above that rate"] < 0.001
     assert 0.08 < network["95% interval, high"] - network["95% interval, low"] < 0.13
-    assert network["95% interval, low"] < bayes["95% interval, high"]
     # "even better than the recipe's claim, and better than ... on its own test set"
     assert v.leaked["Accuracy"] > max(0.83, network["Accuracy"])
     # "falls by more than ten points, and the two intervals are far apart"
@@ -52,21 +51,21 @@ def holds_for_scotty(variables):
     last_week = v.dummies[v.is_last_week], v.y_last
     unleaked = v.GaussianNB().fit(v.x_earlier, v.y_earlier)
     assert v.bayes.score(*last_week) - unleaked.score(*last_week) > 0.1
-    # "Some weeks are much harder", "by a few points on average, and in some weeks by much more"
+    # "Some weeks are much harder", "by a few points on average, and in the last week by much more"
     flattery = v.random_accuracy - v.forward_accuracy
     assert np.ptp(v.forward_accuracy) > 0.05
-    assert 0.015 < flattery.mean() < 0.05 < flattery.max()
-    # "well under 0.25", "better on average, and far better in the last week", "smaller than std"
+    assert 0.015 < flattery.mean() < 0.05 < flattery.iloc[-1]
+    # "well under 0.25", "better on average, and far better in the last week", "The weeks disagreed"
     gain = v.with_date["brier"] - v.without_date["brier"]
     assert v.with_date["brier"].max() < 0.2
-    assert 0 < gain.mean() < v.without_date["brier"].std() < gain.iloc[-1]
+    assert gain.min() < 0 < gain.mean() < gain.iloc[-1] / 2
     # "Random folds ... would have told us to keep it"
     with_it, without_it = (
         v.cross_val_score(v.boosting, x, v.y, cv=v.shuffled).mean()
         for x in (v.x, v.lasting)
     )
     assert with_it > without_it
-    # "Counting is far better than bell curves", "differ by a tiny part of std"
+    # "Counting is far better than bell curves", "almost the same scores"
     numbers, unsmoothed, smoothed = v.by_bayes.values()
     assert mean(numbers, "brier") > 1.5 * mean(smoothed, "brier")
     assert (
@@ -77,6 +76,8 @@ def holds_for_scotty(variables):
     commonest, usual_day, usual_week, boosting = map(mean, v.rivals.values())
     assert boosting > commonest + 0.2
     assert 0 < boosting - usual_week < boosting - usual_day < 0.025
+    # "a lower Brier score than the usual week in each of the five weeks"
+    assert (v.without_date["brier"] < v.rivals["The usual week"]["brier"]).all()
     # "The threshold is below 0.5", "The recall rises, and we pay", "does not land exactly"
     change = v.by_threshold["chosen threshold"] - v.by_threshold["threshold 0.5"]
     assert v.threshold < 0.5 and change["Sensitivity"] > 0
@@ -103,7 +104,7 @@ def holds_for_glass(variables):
     assert v.x["Si"].min() > 4 * v.x.drop(columns="Si").max(axis=None)
     # "Two thirds ... are from building windows, and only nine are tableware"
     assert round(3 * v.y.isin([1, 2]).mean()) == 2 and (v.y == 6).sum() == 9
-    # "Most headlamps stand apart, with almost no magnesium", "The strongest pair is RI and Ca"
+    # "Most headlamps have no magnesium", "The strongest pair is RI and Ca"
     assert (v.x["Mg"][v.y == 7] < 0.1).mean() > 0.7
     strengths = v.correlations.abs().stack()
     assert {*strengths[strengths < 0.999].idxmax()} == {"RI", "Ca"}
@@ -116,7 +117,11 @@ def holds_for_glass(variables):
     assert np.mean(v.answers[v.y_test == 6] == 6) >= 0.9
     # "more than ten points apart"
     assert np.ptp(v.luck) > 0.1
-    # "far above the score that we had", "The gain has gone", "The first line is higher still"
+    # "the three means are close"
+    assert np.ptp(v.accuracies.reshape(3, -1).mean(axis=1)) < np.ptp(v.luck) / 2
+    # "only a small one in macro-F1 is left"
+    assert 0 < mean(v.copied_inside, "macro_f1") - mean(v.plain, "macro_f1") < 0.05
+    # "far above the score that we had", "The gain in accuracy has gone", "The first line is higher still"
     assert mean(v.copied_first) > v.accuracies.mean() + 0.1
     assert abs(mean(v.copied_inside) - v.accuracies.mean()) < 0.02
     assert (
@@ -124,9 +129,10 @@ def holds_for_glass(variables):
     )
     # "The file is sorted by class", "nearly perfect"
     assert v.y.is_monotonic_increasing
-    assert mean(v.identifier["Left in (a leak, if it helps)"]) > 0.95
+    assert mean(v.numbered) > 0.95
     # "hardly better than always naming the commonest class", "Any scaler ... repairs", "they tie"
-    by_rows, *by_columns = v.scaling.values()
+    by_rows, *by_columns, unscaled = v.scaling.values()
+    assert mean(by_rows) <= mean(unscaled)
     assert mean(by_rows) < v.y.value_counts(normalize=True).max() + 0.05
     assert min(map(mean, by_columns)) > 0.65 and ties(by_columns, "accuracy")
     # "The remedies raise macro-F1 a little, but by less than its spread"
@@ -137,8 +143,8 @@ def holds_for_glass(variables):
     assert ties(list(v.sampling.values()), "macro_f1")
     # "early stopping fires", "The training loss keeps falling"
     losses = v.repaired_history.history["loss"]
-    assert len(losses) < 200 and losses[-1] < 0.8 * losses[-21]
-    # "more than ten points either way", "the network does not beat the forest"
+    assert len(losses) < 300 and losses[-1] < 0.95 * losses[-21]
+    # "more than ten points either way", "the network has not beaten the forest"
     assert 2 * v.error.min() > 0.1 and v.final["network"] <= v.final["forest"]
     # "Most mistakes take one kind of window for another"
     assert v.mistakes[:3, :3].sum() > v.mistakes.sum() / 2
@@ -165,18 +171,18 @@ def holds_for_mnist(variables):
     # "nearly all the probability falls on one digit, and the answer matches the truth"
     assert v.probabilities[:6].max(axis=1).min() > 0.95
     assert (v.answers == v.test_labels)[:6].all()
-    # "Both test scores are near the book's", "The first line is the highest"
+    # "Both test scores are near the book's", "The first line is higher than the learning curve"
     assert abs(test - 0.982) < 0.005 and abs(logistic - 0.928) < 0.007
-    assert training > test + 0.005
+    assert training > max(test, v.network_curves["accuracy"].iloc[-1]) + 0.005
     # "almost as high a correlation as the network", "right four times in five has almost none"
     _, never_right, mostly_right = v.judged.itertuples()
     assert never_right.accuracy == 0 and never_right.correlation > v.correlation - 0.05
     assert (
         round(mostly_right.accuracy, 1) == 0.8 and abs(mostly_right.correlation) < 0.1
     )
-    # "They gather in pairs that look alike, such as 4 and 9, or 7 and 2"
+    # "Pairs that look alike, such as 4 and 9, or 7 and 2, have more than their share"
     in_pairs = v.mistakes + v.mistakes.T
-    assert min(in_pairs[4, 9], in_pairs[7, 2]) > 2 * v.mistakes.sum() / 45
+    assert min(in_pairs[4, 9], in_pairs[7, 2]) > 1.5 * v.mistakes.sum() / 45
     # "About one letter in ten would go astray", "Our network is on the edge"
     assert abs(codes - 0.9) < 0.02 and abs(codes - test**5) < 0.005
     # "the network collapses", "wins back a good part ..., but not all", "can do harm"

@@ -79,14 +79,14 @@ def test_pages(visit, published, name, width):
     if name == "index":
         return
 
-    assert page.locator("article pre code:visible").count() == 0
+    assert page.locator("details pre code:visible").count() == 0
     assert (
         page.evaluate("""[...document.querySelectorAll('figure img[src^="data:image/svg"]')]
         .every(image => 9 * image.width / image.naturalWidth * 96 / 72 >= 10)""")
     )  # 9 pt labels
     page.get_by_role("button", name="Show code").press("Enter")
     assert (
-        page.locator("article pre code:visible").count()
+        page.locator("details pre code:visible").count()
         == page.locator("details").count()
     )
     assert not scrolls_sideways(page)
@@ -185,13 +185,32 @@ def test_the_walkthrough_in_a_teachers_hands(visit, published):
     page.get_by_role("button", name="Show code").click()
     assert not page.locator(".current pre").is_visible()
     page.get_by_role("button", name="Guess first").click()
-    page.keyboard.press("Space")
     step = position.inner_text()
     assert not page.locator(".current .showing").is_visible()
+    page.reload()
+    assert not page.locator(".current .meaning").is_visible()
     page.keyboard.press("Space")
-    assert (
-        page.locator(".current .showing").is_visible() and position.inner_text() == step
-    )
+    assert page.locator(".current .meaning").is_visible()
+    assert position.inner_text() == step
+    page.keyboard.press("Space")
+    assert not page.locator(".current .showing").is_visible()
+    page.get_by_role("button", name="Guess first").click()
+    assert page.locator(".current .showing").is_visible()
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_each_step_of_a_lesson_says_something_and_fits(visit, published, name):
+    page = visit(published[name] / "report.html")
+    page.get_by_role("button", name="Walkthrough").click()
+    for number in range(2, page.locator(".screen").count() + 1):
+        page.keyboard.press("ArrowRight")
+        step = page.locator(".current")
+        assert step.locator(".telling p").count(), number
+        assert step.locator(".code").count() == step.locator(".meaning").count(), number
+        assert "import " not in "".join(step.locator(".code").all_inner_texts()), number
+        assert step.locator(".scroll").evaluate_all(
+            "parts => parts.every(part => part.scrollWidth <= part.clientWidth + 1)"
+        ), number
 
 
 @pytest.fixture(scope="module")

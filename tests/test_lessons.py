@@ -31,22 +31,27 @@ INSTALLED_WITH_THEM = {"numpy", "scipy", "matplotlib"}
 # Answers that a student might really give, and that a check must not pass.
 NEAR_MISSES = {
     "my_precision": ["lambda truth, flags: (truth & flags).sum() / truth.sum()"],
-    "my_bayes": ["bayes", "GaussianNB().fit(dummies, y)"],
-    "my_accuracy": [
-        "cross_val_score(LogisticRegression(), dummies, y, cv=shuffled).mean()",
-        "cross_val_score(LogisticRegression(), dummies, y).mean()",
+    "my_bayes": ["bayes", "GaussianNB().fit(dummies[week > 1], y[week > 1])"],
+    "my_scores": [
+        "cross_val_score(LogisticRegression(), dummies, y, cv=shuffled)",
+        "cross_val_score(LogisticRegression(), dummies, y, cv=TimeSeriesSplit(5))",
+        "cross_val_score(LogisticRegression(), lasting_dummies, y, cv=forward)",
     ],
     "my_forest": ["RandomForestClassifier(random_state=0)", "boosting"],
     "my_threshold": ["1 / 4", "4 / 5"],
-    "my_bakery_accuracy": [
-        "cross_val_score(boosting, clues, bakery['busy'], cv=my_folds).mean()",
-        "cross_val_score(boosting, my_clues, bakery['busy'], cv=shuffled).mean()",
+    "my_repair": [
+        "clues, my_folds",
+        "my_clues, shuffled",
+        "clues.assign(recent_sales=clues['recent_sales'].shift(7)), my_folds",
     ],
     "my_f1": ["lambda hits, row, column: (hits / row + hits / column) / 2"],
     "my_baseline": ["1 / 6"],
-    "my_pipeline": ["forest", "pipeline"],
-    "my_neighbours": ["KNeighborsClassifier()"],
-    "my_gene_test": ["SVC()", "make_pipeline(SVC())"],
+    "my_pipeline": ["forest", "pipeline", "make_pipeline(smote, SVC())"],
+    "my_neighbours": [
+        "KNeighborsClassifier()",
+        "make_pipeline(StandardScaler(with_std=False), KNeighborsClassifier())",
+    ],
+    "my_gene_test": ["SVC()", "make_pipeline(SelectKBest(k='all'), SVC())"],
     "my_count": ["784 * 100 + 100 * 10"],
     "my_network": ["logistic", "network"],
     "my_needed": ["1 - 0.1 / 5"],
