@@ -11,7 +11,7 @@ $(INSTALLED): pyproject.toml constraints.txt
 	@touch $@
 
 reports: $(INSTALLED)
-	$(BIN)/casebook run postcodes mnist glass scotty scotty-flights \
+	$(BIN)/casebook run postcodes mnist glass scotty scotty-flights demand demand-roster \
 		scotty-lesson glass-lesson mnist-lesson --force --out reports
 
 test: $(INSTALLED)

@@ -11,7 +11,16 @@ measure.ENVIRONMENT.update(os.environ)
 
 os.environ.update(thread_settings(1))
 
-from benchmarks import codes, forecasts, honesty, readers, runs, tables, training  # noqa: E402
+from benchmarks import (  # noqa: E402
+    codes,
+    demand,
+    forecasts,
+    honesty,
+    readers,
+    runs,
+    tables,
+    training,
+)
 
 BENCHMARKS = {
     "reports": runs.reports,
@@ -24,6 +33,7 @@ BENCHMARKS = {
     "scaling": readers.scaling,
     "suite": tables.suite,
     "cheques": codes.cheques,
+    "demand": demand.demand,
     "counts": forecasts.counts,
     "ranges": forecasts.ranges,
     "verdicts": honesty.verdicts,

@@ -42,12 +42,17 @@ def counts(scratch: Path) -> None:
         held = [f"{own['range_held']:.1%}" for own in report["count_scores"].values()]
         started = time.process_time()
         for week in report["scored"]:
-            report["forecast_all"](week[list(report["history"])], week["start"].iloc[0])
+            report["forecast_week"](
+                week["start"].iloc[0], week[list(report["history"])]
+            )
         print(
             f"  {name}: RMSE {rmse[0]:.3f} and {rmse[1]:.3f}, Brier {brier:.4f}; ranges held "
             f"{' and '.join(held)}; "
-            f"every model together {time.process_time() - started:.1f} s of CPU"
+            f"{time.process_time() - started:.1f} s of CPU"
         )
+    if (labels := measure.REAL / "scotty/hourly-coverage.csv").exists():
+        report = run("scotty", scratch, quick=False, data=str(labels))
+        print(f"  Scotty's real labels: {report['board']['brier'].round(4).to_dict()}")
 
 
 def ranges(scratch: Path) -> None:

@@ -77,7 +77,7 @@ def published(tmp_path_factory):
     """The quick reports. Test workers share them: the second finds them current."""
     base = tmp_path_factory.getbasetemp()
     out = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "published"
-    names = [f"{case}-quick" for case in CASES + LESSONS]
+    names = [f"{case}-quick" for case in [*CASES, *LESSONS, "demand"]]
     done = casebook("run", *names, "--out", out, cwd=base)
     assert done.returncode == 0, done.stderr
     runs = {

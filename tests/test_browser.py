@@ -64,7 +64,7 @@ def scrolls_sideways(page):
 
 
 @pytest.mark.parametrize("width", [390, 1280])
-@pytest.mark.parametrize("name", [*CASES, *LESSONS, "index"])
+@pytest.mark.parametrize("name", [*CASES, *LESSONS, "demand", "index"])
 def test_pages(visit, published, name, width):
     page = visit(
         published[name] / "report.html"
@@ -183,7 +183,7 @@ def test_the_walkthrough_in_a_teachers_hands(visit, published):
         page.keyboard.press("ArrowRight")
 
     page.get_by_role("button", name="Show code").click()
-    assert not page.locator(".current pre").is_visible()
+    assert not page.locator(".current .code pre").is_visible()
     page.get_by_role("button", name="Guess first").click()
     step = position.inner_text()
     assert not page.locator(".current .showing").is_visible()
@@ -256,10 +256,10 @@ def test_a_wide_table_fits_the_printed_page(visit, large):
 def test_from_a_report_to_the_index_and_its_filter(visit, published):
     page = visit(published["glass"] / "report.html")
     page.get_by_role("link", name="All runs").click()
-    page.get_by_role("searchbox").fill("mnist")
+    page.get_by_role("searchbox").fill("mnist-lesson")
     assert page.locator(".series:visible").count() == 1
-    page.get_by_role("link", name="latest-mnist").click()
-    page.wait_for_url((published["mnist"] / "report.html").as_uri())
+    page.get_by_role("link", name="latest-mnist-lesson").click()
+    page.wait_for_url((published["mnist-lesson"] / "report.html").as_uri())
 
 
 CHARTS = [

@@ -8,7 +8,7 @@ import pytest
 from test_tables import new_features, saved, text
 
 from casebook.cases.glass.samples import read_samples
-from casebook.cases.scotty.special import special_days
+from casebook.cases.scotty.special import read_calendar
 from casebook.errors import InputError
 from casebook.read.numbers import read_counts
 from casebook.read.spellings import usual_spellings
@@ -163,5 +163,5 @@ def test_a_moment_is_an_event_on_its_day_in_the_zone(tmp_path):
     )
     year = pd.Timestamp("2024-01-01"), pd.Timestamp("2024-12-31")
     for zone, first in {"Europe/Istanbul": "05-01", "America/Lima": "04-30"}.items():
-        days = special_days(*year, None, events, timezone=zone).index
+        days = read_calendar(*year, None, events, timezone=zone).days.index
         assert list(days.strftime("%m-%d")) == [first, "05-09"]

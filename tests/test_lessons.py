@@ -17,7 +17,6 @@ from test_logs import log_text
 from test_notebooks import ODD, plotted_text
 from test_pictures import IMAGES, LABELS
 from test_scotty import requests
-from test_statistics import CARET
 from test_tables import saved, text
 
 from benchmarks.cells import run, run_cells
@@ -28,6 +27,12 @@ from casebook.publish.teach import write_lesson
 
 STOCK = {"pandas", "seaborn", "sklearn", "imblearn", "keras"}
 INSTALLED_WITH_THEM = {"numpy", "scipy", "matplotlib"}
+# As R's caret prints them.
+CARET = [
+    ([[63, 23], [32, 83]], ".7264 .6592 .7867 .5274 6.066e-09 .4484 .2807 .6632 .7830 .7326 .7217 .4726 .3134 .4279 .7231"),
+    ([[63, 28], [32, 78]], ".7015 .6331 .7638 .5274 3.632e-07 .3999 .6985 .6632 .7358 .6923 .7091 .4726 .3134 .4527 .6995"),
+    ([[226, 32], [53, 193]], ".8313 .7957 .8630 .5536 <2e-16 .6618 .03006 .8100 .8578 .8760 .7846 .5536 .4484 .5119 .8339"),
+]  # fmt: skip
 # Answers that a student might really give, and that a check must not pass.
 NEAR_MISSES = {
     "my_precision": ["lambda truth, flags: (truth & flags).sum() / truth.sum()"],
@@ -170,7 +175,9 @@ def test_a_report_sets_the_exercises_and_keeps_their_solutions(published, case):
     page = page_of(published[f"{case}-lesson"])
     shown = page.article.get_text()
     assert "Exercise 4" in shown and "Homework" in shown
-    assert "Model answer" not in shown and not re.search(r"my_\w+ = |casebook", shown)
+    assert "Model answer" not in shown
+    code = "".join(part.get_text() for part in page.select("article .code"))
+    assert "import keras" in code and not re.search(r"\bmy_|casebook", code)
 
 
 def test_the_released_keys_of_metrics(published):

@@ -111,8 +111,9 @@ def test_every_name_that_a_notebook_takes_from_the_library_is_in_the_manual():
 @pytest.mark.parametrize(
     ("case", "expected"),
     [
-        ("scotty", ["Simulated data", "McNemar"]),
+        ("scotty", ["Simulated data", "At the same threshold"]),
         ("scotty-lesson", ["6,506", "6,310", "4,032 hours", "61 dummies", "McNemar"]),
+        ("demand", ["Fanaee-T", "Without conditions"]),
         ("mnist", ["235,146", "7,850"]),
         ("glass", ["Headlamp"]),
         ("glass-lesson", ["342 training, 57 validation, 57 test"]),
@@ -133,7 +134,7 @@ def test_reports(published, case, expected):
     assert not page.select(".notice, .showing details")
     assert str(ROOT) not in prose and f"{Path.home()}/" not in prose
     assert all(len(image["alt"]) > 20 for image in page.select("img"))
-    assert page.select_one("#findings figure") and len(page.select("figure")) >= 5
+    assert page.select_one("#findings figure") and len(page.select("figure")) >= 3
     if case in CASES:
         found = metrics(folder)
         assert found["chosen"] in found["models"]
@@ -265,7 +266,7 @@ def test_five_days_of_oddly_named_areas(tmp_path):
         and "Untested" in page.select_one("#findings").get_text()
     )
     assert (metrics(folder)["chosen"], metrics(folder)["score"]) == (
-        "Usual week",
+        "This forecast",
         {},
     )
 

@@ -151,12 +151,10 @@ def test_an_office_that_shut_on_earlier_holidays_shuts_on_the_next(tmp_path):
     log = traffic(
         lambda t, a: office(t, a) * (t.date() not in shut), days=138, areas="a"
     )
-    daily = (
-        report(tmp_path, log, country="US")["forecast"]
-        .groupby("day")["expected_requests"]
-        .sum()
-    )
+    forecast = report(tmp_path, log, country="US")["forecast"]
+    daily = forecast.groupby("day")["expected_requests"].sum()
     assert daily["2020-05-25"] < 2 and daily["2020-05-26"] > 25
+    assert (forecast["probability"] <= forecast["expected_unserved"] + 1e-4).all()
 
 
 def test_many_quiet_areas_do_not_flag_every_hour(tmp_path):
@@ -184,7 +182,12 @@ def test_many_quiet_areas_do_not_flag_every_hour(tmp_path):
 def test_noise_finds_nothing_and_weak_patterns_are_found(tmp_path, lost, has_pattern):
     found = report(tmp_path, traffic(lost=lost))
     assert ("No pattern" not in found["first_screen"]) == has_pattern
-    assert (found["forecast"]["probability"].nunique() > 1) == has_pattern
+    assert (found["forecast"]["probability"].std() > 0.01) == has_pattern
+    # The rival is judged at our threshold, and noise gives us no win over it.
+    compared, rival = found["compared"], found["rival"]
+    flags = compared[rival["name"]] >= compared["threshold"]
+    assert rival["accuracy"] == (flags == compared["short"]).mean()
+    assert has_pattern or rival["verdict"] != "better"
 
 
 @pytest.fixture(scope="module")
@@ -309,5 +312,5 @@ def test_the_real_scotty_labels(tmp_path):
     assert (
         forecast.iloc[:, :2].equals(template.iloc[:, :2]) and len(forecast.columns) == 4
     )
-    assert metrics(tmp_path)["score"]["brier"] <= 0.172
+    assert metrics(tmp_path)["score"]["brier"] <= 0.17
     assert list(tmp_path.glob("tensorboard/train/events*"))

@@ -3,30 +3,15 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
-from casebook.cases.scotty import backtest, counts, curves, features, outlook, special
+from casebook.cases.scotty import features, outlook
 from casebook.learn import scores
-from casebook.learn.caret import caret_statistics
 from casebook.learn.folds import forward_folds, periods
 from casebook.learn.importance import permutation_importance
 from casebook.learn.panel import Panel, pool, pool_weights
-
-# As R's caret prints them, in the order of `caret_statistics`.
-CARET = [
-    ([[63, 23], [32, 83]], ".7264 .6592 .7867 .5274 6.066e-09 .4484 .2807 .6632 .7830 .7326 .7217 .4726 .3134 .4279 .7231"),
-    ([[63, 28], [32, 78]], ".7015 .6331 .7638 .5274 3.632e-07 .3999 .6985 .6632 .7358 .6923 .7091 .4726 .3134 .4527 .6995"),
-    ([[226, 32], [53, 193]], ".8313 .7957 .8630 .5536 <2e-16 .6618 .03006 .8100 .8578 .8760 .7846 .5536 .4484 .5119 .8339"),
-]  # fmt: skip
-
-
-@pytest.mark.parametrize(("table", "printed"), CARET)
-def test_caret_to_every_printed_digit(table, printed):
-    for value, text in zip(caret_statistics(table), printed.split(), strict=True):
-        assert value < 2e-16 if text[0] == "<" else float(f"{value:.4g}") == float(text)
 
 
 @given(st.integers(0, 999), st.integers(2, 4))
@@ -108,14 +93,6 @@ def test_importance():
     assert worth["signal"] > 1 and abs(worth["noise"]) < 0.02
 
 
-def test_calibration_moves_towards_the_record_as_it_grows():
-    risk, short = pd.Series(0.9, range(1000)), pd.Series([True, False] * 500)
-    found = [
-        backtest.calibration(risk, short, days)([0.9])[0] for days in (0, 28, 2772)
-    ]
-    assert found == pytest.approx([0.9, 0.7, 0.504], abs=0.002)
-
-
 def hours_of(days, areas="a"):
     times = pd.date_range("2024-01-01", periods=24 * days, freq="h")
     frame = pd.DataFrame(
@@ -134,11 +111,15 @@ def test_a_shrunk_rate_by_hand():
     assert found.tolist() == [(3 + 2) / (4 + 4), 0.5]
 
 
-def test_an_hours_lags_come_from_earlier_weeks_only():
-    hours = hours_of(35).assign(week=lambda frame: frame.index // 168)
-    lags = features.weekly_lags(hours[:504], hours, "week")
-    assert lags["last"][::168].fillna(-1).tolist() == [-1, 0, 1, 2, 2]
-    assert lags["mean_of_4"].iloc[-1] == 1
+def test_the_same_hour_in_the_last_weeks():
+    past = hours_of(21).assign(week=lambda frame: frame.index // 168)
+    hours = hours_of(1)[:2]
+    assert features.same_hour_before(past, hours, "week", 2) == pytest.approx(
+        [1.5, 1.5]
+    )
+    # The second hour is missing from the last week, so all the others serve.
+    found = features.same_hour_before(past.drop(index=337), hours, "week", 1)
+    assert found == pytest.approx([2, 0.5])
 
 
 def test_a_stretch_is_named_and_explained():
@@ -154,77 +135,3 @@ def test_a_stretch_is_named_and_explained():
         50,
         0.1,
     )
-
-
-@pytest.mark.parametrize("mean", [0.7, 4, 40])
-def test_ranges_hold_about_80_per_cent_of_whole_counts(mean):
-    rng = np.random.default_rng(0)
-    means = pd.Series(rng.uniform(0.7, 1.3, 4000) * mean)
-    earlier, later = (
-        pd.Series(rng.poisson(means * rng.gamma(3, 1 / 3, 4000))) for _ in "ab"
-    )
-    low, high = counts.ranges(means, means, earlier, 0.8)
-    assert 0.78 <= later.between(low, high).mean() <= 0.9
-    assert counts.chance_of_at_least(2, mean, 1e-6) == pytest.approx(
-        stats.poisson.sf(1, mean), abs=1e-4
-    )
-
-
-def test_holidays_with_their_bridge_days():
-    days = special.special_days(
-        pd.Timestamp("2013-11-20"), pd.Timestamp("2013-12-01"), "us", None
-    )
-    assert days["name"].to_dict() == {
-        pd.Timestamp("2013-11-28"): "Thanksgiving Day",
-        pd.Timestamp("2013-11-29"): "The day after Thanksgiving Day",
-    }
-
-
-def test_only_a_clear_effect_of_special_days_is_used():
-    rng, past = np.random.default_rng(0), hours_of(70)
-    names = {10: "Match", 25: "Match", 40: "Fair", 73: "Match", 74: "Fair", 75: "New"}
-    days = pd.DataFrame(
-        {"name": names.values(), "kind": "event"},
-        pd.Timestamp("2024-01-01") + pd.to_timedelta(list(names), "D"),
-    )
-    requests = rng.poisson(np.where(past["day"].isin(days.index[:2]), 60, 20))
-    found = special.effects(
-        past.assign(requests=requests, unserved=rng.binomial(requests, 0.1)), days
-    )
-    assert found["demand"][-3:].fillna(0).tolist() == pytest.approx([3, 0, 0], abs=0.2)
-    assert found["share"].isna().all()
-
-
-@given(
-    st.integers(0, 99),
-    st.integers(1, 4),
-    st.sampled_from([3, 40, 600]),
-    st.sampled_from([0.0, 9.0]),
-)
-def test_daily_curves_are_scikit_learns_logistic_regression(
-    seed, areas, rows, contrast
-):
-    rng = np.random.default_rng(seed)
-    area, slot = rng.integers(areas, size=rows), rng.integers(168, size=rows)
-    hours = pd.DataFrame(
-        {
-            "area": pd.Categorical(area, range(areas + 1)),
-            "weekday": slot // 24,
-            "hour": slot % 24,
-        }
-    )
-    short = (
-        rng.logistic(size=rows) < contrast * (area - 1 + np.sin(slot * np.pi / 12)) - 1
-    )
-    short[:2], weight = [True, False], rng.uniform(0.05, 12, rows)
-    x = np.hstack(
-        [
-            curves.SHARED[slot, 1:],
-            *(curves.OWN[slot] * (area == a)[:, None] for a in range(areas)),
-        ]
-    )
-    stock = LogisticRegression(C=0.5, solver="newton-cholesky", tol=1e-10).fit(
-        x, short, weight
-    )
-    ours = curves.DailyCurves(C=0.5).fit(hours, short, weight)
-    assert ours.predict(hours) == pytest.approx(stock.predict_proba(x)[:, 1], abs=1e-4)

@@ -10,7 +10,8 @@ MEASURES = {
     "auc": ("AUC", ".3f"),
     "log_loss": ("Log loss", ".3f"),
     "brier": ("Brier score", ".3f"),
-    "rmse": ("RMSE", ".3g"),
+    "rmse": ("RMSE", ",.2f"),
+    "mae": ("Mean absolute error", ",.2f"),
 }
 NAMES = {measure: name for measure, (name, _) in MEASURES.items()}
 FORMATS = {measure: style for measure, (_, style) in MEASURES.items()}

@@ -121,8 +121,9 @@ class Series:
             if run.day and "accuracy" in run.section("actual"):
                 real[run.day] = run.section("actual")["accuracy"]
             for sent in run.metrics.get("track_record") or []:
-                eve = date.fromisoformat(sent["first_day"]) - timedelta(1)
-                real[str(eve)] = sent["accuracy"]
+                if "accuracy" in sent:
+                    eve = date.fromisoformat(sent["first_day"]) - timedelta(1)
+                    real[str(eve)] = sent["accuracy"]
         values = dict(sorted((promised | real).items()))
         if len(values) < 2:
             return None

@@ -13,11 +13,12 @@ from casebook.show.prose import (
     note,
     notes,
     phrase,
+    plural,
     say,
     shortened,
     skip,
 )
-from casebook.show.tables import model_summary, statistics_table, table, with_intervals
+from casebook.show.tables import model_summary, table, with_intervals
 
 __all__ = [
     "banner",
@@ -32,10 +33,10 @@ __all__ = [
     "note",
     "notes",
     "phrase",
+    "plural",
     "say",
     "shortened",
     "skip",
-    "statistics_table",
     "table",
     "with_intervals",
 ]

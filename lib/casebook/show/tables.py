@@ -126,17 +126,6 @@ def with_intervals(
     )
 
 
-def statistics_table(columns: Mapping[str, pd.Series], caption: str) -> None:
-    """caret's statistics side by side, to the digits that it prints."""
-
-    def digits(value: float) -> str:
-        if 0 < value < 2e-16:
-            return "< 2e-16"
-        return f"{value:.3e}" if 0 < value < 1e-4 else f"{value:.4f}"
-
-    table(pd.DataFrame(columns).rename_axis("Statistic"), caption, digits)
-
-
 def model_summary(model: Any, name: str) -> None:
     """What `model.summary()` prints, as a table."""
     layers = pd.DataFrame(

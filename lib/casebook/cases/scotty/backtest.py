@@ -1,20 +1,44 @@
-"""Judging forecasts. A frame of them has a row for each area-hour, with `day` and `short`."""
+"""Judging forecasts. A frame of them has a row for each area and hour, with its `day`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from scipy import stats
-from scipy.special import expit, logit
-from sklearn.linear_model import LogisticRegression
 
 from casebook.learn.scores import binary_rates
 
-# Calibration counts days, whose hours move together, and starts from "already calibrated"
-# with the weight of this many days.
-CALIBRATION_PRIOR_DAYS = 28
 BUSY_REQUESTS = 5
+DAY, WEEK = pd.Timedelta(days=1), pd.Timedelta(weeks=1)
+
+
+def past_weeks(
+    history: pd.DataFrame, first_ahead: pd.Timestamp, count: int
+) -> dict[pd.Timestamp, pd.DataFrame]:
+    """The hours of the last weeks, by their first day. Each has a week of history before it."""
+    weeks = {}
+    for back in range(count, 0, -1):
+        start = first_ahead - back * WEEK
+        hours = history[history["day"].between(start, start + 6 * DAY)]
+        if len(hours) and start >= history["day"].min() + WEEK:
+            weeks[start] = hours
+    return weeks
+
+
+def rmse(expected: pd.Series, actual: pd.Series) -> float:
+    return ((expected - actual) ** 2).mean() ** 0.5
+
+
+def errors(expected: pd.Series, actual: pd.Series) -> dict[str, float]:
+    """The root mean square error, and the mean absolute error."""
+    return {"rmse": rmse(expected, actual), "mae": (expected - actual).abs().mean()}
+
+
+def compare(ours: pd.Series, theirs: pd.Series, days: pd.Series) -> str:
+    """`better`, `worse` or `tie`, for two forecasts' losses on the same hours."""
+    if is_clearly_positive(theirs - ours, days, 0.95):
+        return "better"
+    return "worse" if is_clearly_positive(ours - theirs, days, 0.95) else "tie"
 
 
 def is_clearly_positive(values: pd.Series, days: pd.Series, confidence: float) -> bool:
@@ -34,34 +58,6 @@ def an_area_stands_out(week: pd.DataFrame) -> bool:
     return bool(((own["sum"] - own["size"] * rate).abs() > 6 * error).any())
 
 
-def calibration(
-    risk: pd.Series, short: pd.Series, days: int
-) -> Callable[..., np.ndarray]:
-    """Platt scaling: a logistic regression of outcomes on the log-odds of earlier forecasts."""
-    if not days:
-        return _published
-    trust = days / (days + CALIBRATION_PRIOR_DAYS)
-    odds = _log_odds(risk)
-    target = pd.Series(trust * short.to_numpy() + (1 - trust) * expit(odds))
-    # Each target is a share, so it enters as a shortage and as none, with those weights.
-    sums = target.groupby(odds.round(2)).agg(["sum", "size"])
-    line = LogisticRegression(C=100).fit(
-        np.tile(sums.index, 2)[:, None],
-        np.repeat([True, False], len(sums)),
-        np.r_[sums["sum"], sums["size"] - sums["sum"]],
-    )
-    return lambda new: _published(line.predict_proba(_log_odds(new)[:, None])[:, 1])
-
-
-def _log_odds(probability: ArrayLike) -> np.ndarray:
-    return logit(np.clip(np.asarray(probability), 1e-3, 1 - 1e-3))
-
-
-def _published(risk: ArrayLike) -> np.ndarray:
-    """Never certain, and rounded as forecast.csv prints it, so the file agrees with its flags."""
-    return np.clip(np.asarray(risk), 0.001, 0.99).round(4)
-
-
 def scores(forecasts: pd.DataFrame) -> dict[str, float]:
     """Accuracy, recall, precision and specificity of `flagged`; Brier score of `probability`."""
     brier = ((forecasts["probability"] - forecasts["short"]) ** 2).mean()
@@ -69,10 +65,12 @@ def scores(forecasts: pd.DataFrame) -> dict[str, float]:
 
 
 def scores_by_model(forecasts: pd.DataFrame, models: Sequence[str]) -> pd.DataFrame:
-    """Each model's own probabilities, with an hour flagged from 50%. The best comes first."""
+    """Each model's own risks, on the same hours and at the same `threshold`. The best is first."""
     outcomes = forecasts[["short"]]
     each = {
-        model: scores(outcomes.assign(probability=risk, flagged=risk >= 0.5))
+        model: scores(
+            outcomes.assign(probability=risk, flagged=risk >= forecasts["threshold"])
+        )
         for model, risk in forecasts[list(models)].items()
     }
     board = pd.DataFrame.from_dict(each if len(forecasts) else {}, orient="index")
@@ -87,12 +85,9 @@ def count_scores(forecasts: pd.DataFrame, column: str) -> dict[str, float]:
     )
     held = actual.between(forecasts[f"{column}_low"], forecasts[f"{column}_high"])
 
-    def rmse(kind: str) -> float:
-        return ((forecasts[f"{kind}_{column}"] - actual) ** 2).mean() ** 0.5
-
     return {
-        "rmse": rmse("expected"),
-        "rival_rmse": rmse("usual"),
+        "rmse": rmse(forecasts[f"expected_{column}"], actual),
+        "rival_rmse": rmse(forecasts[f"usual_{column}"], actual),
         "range_held": held[busy].mean(),
     }
 

@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from casebook.errors import InputError
+from casebook.errors import InputError, listing
 from casebook.read.cells import GAPS, is_gap
 from casebook.read.quoting import sql_text
 from casebook.read.spellings import key
 from casebook.read.table import Table
+from casebook.read.times import LOOKS_LIKE_A_DATE
 
 HOURLY_COLUMNS = ("datetime", "src_area", "coverage")
 COUNT_COLUMNS = ("requests", "unserved")
@@ -17,10 +18,12 @@ REQUEST_ID = re.compile(
     r"((request|booking|order|ride|trip|rental|journey|call) ?)?(id|uuid)"
 )
 SQL_GAPS = ", ".join(map(sql_text, sorted(GAPS)))
-ONE_REQUEST = (
-    "1 AS requests, NULL::VARCHAR AS requests_text, "
-    "0 AS unserved, NULL::VARCHAR AS unserved_text"
-)
+ONE_PLACE = "all"
+# The counts of a row that gives none.
+ONE_REQUEST = [
+    "1 AS requests, NULL::VARCHAR AS requests_text",
+    "0 AS unserved, NULL::VARCHAR AS unserved_text",
+]
 # Where the time and the area stand in a Scotty export without a header.
 SCOTTY_WIDTH, SCOTTY_TIME, SCOTTY_AREA = 16, 4, 7
 
@@ -42,15 +45,21 @@ class Layout:
 
     table: Table
     time: list[int]  # one column, or a date and a time of day
-    area: int
+    area: int | None  # None for one place
     status: int | None
-    counts: list[int]  # requests and unserved, where the data is already counted
+    counts: list[
+        int
+    ]  # requests and perhaps unserved, where the data is already counted
     identifier: int | None
     has_verdicts: bool
 
     @property
     def kind(self) -> tuple[bool, bool]:
         return self.has_verdicts, bool(self.counts)
+
+    @property
+    def has_outcomes(self) -> bool:
+        return self.status is not None or len(self.counts) == len(COUNT_COLUMNS)
 
     def select(self, by_id: bool, date_format: str | None) -> str:
         """The SQL for a row's time, area, status and counts; and its `key`, if it has an id."""
@@ -59,10 +68,12 @@ class Layout:
             time = _date_and_clock(time, clock[0], "%" in (date_format or ""))
         status = "'counted'" if self.status is None else f"c{self.status}"
         counts = [_count(name, at) for name, at in zip(COUNT_COLUMNS, self.counts)]
+        counts += ONE_REQUEST[len(counts) :]
+        area = sql_text(ONE_PLACE) if self.area is None else f"c{self.area}"
         key = _request_key(f"c{self.identifier}") if by_id else "NULL"
         return (
-            f"{time} AS time, c{self.area} AS area, {status} AS status, "
-            f"{', '.join(counts) or ONE_REQUEST}, {key} AS key"
+            f"{time} AS time, {area} AS area, {status} AS status, "
+            f"{', '.join(counts)}, {key} AS key"
         )
 
 
@@ -91,10 +102,7 @@ def _request_key(column: str) -> str:
 
 
 def find_layout(table: Table, wanted: Wanted, unserved: Sequence[str]) -> Layout:
-    values = [
-        {key(cell) for cell in set(column) if not is_gap(cell)}
-        for column in zip(*table.sample)
-    ]
+    values = _distinct_values(table)
     names = [wanted.time, wanted.area, wanted.status]
     if not table.header:
         names = _found_by_content(table, names, values, unserved)
@@ -107,9 +115,7 @@ def find_layout(table: Table, wanted: Wanted, unserved: Sequence[str]) -> Layout
             for given, usual in zip(names, HOURLY_COLUMNS)
         ]
     time, area, status = names
-    is_split = table.find(time) is None and time.count(",") == 1
-    parts = time.split(",") if is_split else [time]
-    time_at = [table.position(part, "time_column") for part in parts]
+    time_at = time_positions(table, time)
     area_at = table.position(area, "area_column")
 
     if wanted.requests or wanted.unserved:
@@ -131,16 +137,65 @@ def find_layout(table: Table, wanted: Wanted, unserved: Sequence[str]) -> Layout
             table, time_at, area_at, status_at, counts, None, has_verdicts=True
         )
 
+    return Layout(
+        table, time_at, area_at, status_at, [], _identifier(table), has_verdicts=False
+    )
+
+
+def find_demand_layout(
+    table: Table, time: str | None, area: str | None, requests: str | None
+) -> Layout:
+    """For data without outcomes. With no `area` it is one place; with no `requests`, a log."""
+    return Layout(
+        table,
+        time=time_positions(
+            table, time or only_column_of_dates(table, "Set time_column.")
+        ),
+        area=table.position(area, "area_column") if area else None,
+        status=None,
+        counts=[table.position(requests, "requests_column")] if requests else [],
+        identifier=None if requests else _identifier(table),
+        has_verdicts=False,
+    )
+
+
+def time_positions(table: Table, time: str) -> list[int]:
+    """One column; or two, for `Date,Time`."""
+    is_split = table.find(time) is None and time.count(",") == 1
+    parts = time.split(",") if is_split else [time]
+    return [table.position(part, "time_column") for part in parts]
+
+
+def only_column_of_dates(table: Table, advice: str) -> str:
+    dated = [
+        name
+        for name, cells in zip(table.columns, zip(*table.sample))
+        if any(map(LOOKS_LIKE_A_DATE.fullmatch, cells))
+    ]
+    if len(dated) != 1:
+        found = (
+            f"dates in {listing(dated)}" if dated else "no column that looks like dates"
+        )
+        raise InputError(f"{table.name} has {found}. {advice}")
+    return dated[0]
+
+
+def _distinct_values(table: Table) -> list[set[str]]:
+    return [
+        {key(cell) for cell in set(column) if not is_gap(cell)}
+        for column in zip(*table.sample)
+    ]
+
+
+def _identifier(table: Table) -> int | None:
+    values = _distinct_values(table)
     distinct_rows = len(set(map(tuple, table.sample)))
     identifiers = (
         at
         for at, name in enumerate(table.header)
         if REQUEST_ID.fullmatch(key(name)) and len(values[at]) > distinct_rows / 2
     )
-    identifier = next(identifiers, None)
-    return Layout(
-        table, time_at, area_at, status_at, [], identifier, has_verdicts=False
-    )
+    return next(identifiers, None)
 
 
 def _found_by_content(

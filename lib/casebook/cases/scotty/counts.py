@@ -1,58 +1,90 @@
-"""From an expected count to chances and ranges, by the negative binomial distribution.
+"""How far counts stray from their forecasts, measured on earlier forecasts."""
 
-Its variance is `mean + dispersion * mean**2`: Poisson's, plus the swings of demand and supply.
-"""
+from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import special, stats
+from scipy import stats
 
-DISPERSIONS = [0.001, 0.03, 0.1, 0.2, 0.35, 0.5, 0.75, 1, 1.5, 2.5, 4]
-SIZE_BANDS = [0.1, 0.3, 1, 3, 10, 30]
-# A range holds about this much less often in new weeks than in those that set it.
-DRIFT = 0.04
-HOURS_TO_CALIBRATE, MOST_HOURS = 50, 20_000
-
-
-def _at_most(count: ArrayLike, mean: ArrayLike, dispersion: float) -> np.ndarray:
-    success = 1 / (1 + dispersion * np.asarray(mean))
-    chance = special.betainc(1 / dispersion, np.asarray(count).clip(0) + 1, success)
-    return np.where(np.asarray(count) < 0, 0, chance)
+FEWEST_ERRORS = 20
+# Quiet and busy hours miss in different ways, so each band of size has its own errors.
+MOST_BANDS = 4
+ERRORS_FOR_A_BAND = 100
+LARGEST = (
+    10  # spreads; an hour that was forecast at next to nothing can miss by any number
+)
+# With fewer errors than that to go by, a forecast is taken to miss by a fifth, beyond chance.
+ASSUMED_SWING = 0.2
 
 
-def chance_of_at_least(
-    count: ArrayLike, mean: ArrayLike, dispersion: float
-) -> np.ndarray:
-    """The chance that an hour with this expected count reaches `count`."""
-    return 1 - _at_most(np.asarray(count) - 1, mean, dispersion)
+class Errors:
+    """Earlier errors, each divided by the spread that is typical at its size.
 
-
-def ranges(
-    expected: pd.Series, earlier: pd.Series, actual: pd.Series, level: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Ranges around `expected`, as narrow as held `level` of `earlier` forecasts of like size.
-
-    Counts are whole, so the textbook quantiles would hold far more than `level` of small ones.
+    The variance is `expected + (swing * expected)**2`: the luck of random arrivals, plus the
+    swings of demand itself.
     """
-    step = len(earlier) // MOST_HOURS + 1
-    means, counts = earlier.to_numpy(float)[::step], actual.to_numpy(float)[::step]
-    excess = ((counts - means) ** 2 - means).sum() / max((means**2).sum(), 1e-9)
-    dispersion = float(np.clip(excess, DISPERSIONS[0], DISPERSIONS[-1]))
-    # How much of each tail a range could drop, and still hold that hour.
-    slack = np.minimum(
-        _at_most(counts, means, dispersion),
-        chance_of_at_least(counts, means, dispersion),
-    )
-    bands, tails = np.digitize(means, SIZE_BANDS), []
-    for band in range(len(SIZE_BANDS) + 1):
-        own = slack[bands == band]
-        is_enough = len(own) >= HOURS_TO_CALIBRATE
-        tail = np.quantile(own, 1 - level - DRIFT) if is_enough else (1 - level) / 2
-        tails.append(np.clip(tail, 1e-3, 0.5))
 
-    sizes, position = np.unique(expected.to_numpy(float).round(2), return_inverse=True)
-    tail = np.array(tails)[np.digitize(sizes, SIZE_BANDS)]
-    spread = stats.nbinom(1 / dispersion, 1 / (1 + dispersion * sizes))
-    low, high = spread.ppf(tail)[position], spread.ppf(1 - tail)[position]
-    return np.minimum(low, expected), np.maximum(high, expected)
+    def __init__(self, expected: ArrayLike, actual: ArrayLike) -> None:
+        expected = np.asarray(expected, float)
+        errors = np.asarray(actual, float) - expected
+        self._swing = ASSUMED_SWING
+        self._edges = np.array([])
+        self._bands = [stats.norm.ppf(np.linspace(0.005, 0.995, 100))]
+        if len(errors) >= FEWEST_ERRORS:
+            beyond_luck = (errors**2 - expected).sum() / max((expected**2).sum(), 1e-9)
+            self._swing = np.sqrt(max(beyond_luck, 0))
+            scaled = (errors / self._spread(expected)).clip(-LARGEST, LARGEST)
+            bands = np.clip(len(errors) // ERRORS_FOR_A_BAND, 1, MOST_BANDS)
+            in_bands = np.array_split(np.argsort(expected, kind="stable"), bands)
+            self._edges = expected[[band[0] for band in in_bands[1:]]]
+            self._bands = [scaled[band] for band in in_bands]
+
+    @classmethod
+    def of(cls, weeks: Sequence[pd.DataFrame], expected: str, actual: str) -> Self:
+        """From two columns of any number of earlier forecasts."""
+        return cls(
+            *(
+                np.concatenate([[], *(week[name] for week in weeks)])
+                for name in (expected, actual)
+            )
+        )
+
+    def _spread(self, expected: np.ndarray) -> np.ndarray:
+        return np.sqrt(expected + (self._swing * expected) ** 2).clip(1e-6)
+
+    def quantiles(self, expected: ArrayLike, levels: ArrayLike) -> np.ndarray:
+        """A row for each expected count, with a column for each level."""
+        expected = np.asarray(expected, float)
+        offsets = np.array(
+            [np.quantile(band, np.asarray(levels)) for band in self._bands]
+        )
+        own = offsets[np.searchsorted(self._edges, expected)]
+        return (expected[:, None] + own * self._spread(expected)[:, None]).clip(0)
+
+    def range(
+        self, least: ArrayLike, most: ArrayLike, level: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """A range that holds `level` of the whole counts expected from `least` to `most`."""
+        tail = (1 - level) / 2
+        low = np.ceil(self.quantiles(least, [tail])[:, 0].round(1))
+        high = np.floor(self.quantiles(most, [1 - tail])[:, 0].round(1))
+        return np.minimum(low, least), np.maximum(high, most)
+
+
+def range_of_total(
+    least: float, most: float, weeks: Sequence[pd.DataFrame], column: str, days: int
+) -> tuple[float, float]:
+    """An 80% range for a total that is expected from `least` to `most`, over some days.
+
+    It comes from how far the totals of whole weeks missed.
+    """
+    totals = pd.DataFrame(
+        [week[[column, f"expected_{column}"]].sum() + 1 for week in weeks]
+    )
+    misses = np.log(totals[column] / totals[f"expected_{column}"])
+    variance = (misses**2).mean() * max(1, 7 / days)  # fewer days are less steady
+    luck = 1 / (most + 1)
+    low, high = stats.t.ppf([0.1, 0.9], len(misses)) * np.sqrt(max(variance, luck))
+    return least * np.exp(low), most * np.exp(high)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from casebook.cases.scotty import statuses
-from casebook.cases.scotty.hours import area_hours, days_of, hours_of
+from casebook.cases.scotty.hours import area_hours, by_day, days_of, hours_of
 from casebook.cases.scotty.log import Log
 from casebook.cases.scotty.span import MIN_DAYS, are_days_off, whole_days
 from casebook.cases.scotty.timeline import lay_out
@@ -26,6 +26,7 @@ class Grid:
     """Nothing after `as_of` affects anything here but `later` and `strays`."""
 
     as_of: date
+    is_daily: bool  # so `history`, `later` and `ahead` have a row for each day
     first_day: pd.Timestamp  # of the real traffic; `known` also has any stray before it
     # Columns: area, time, day, weekday, hour, requests, unserved, short, open.
     known: pd.DataFrame
@@ -44,13 +45,18 @@ class Grid:
     def history(self) -> pd.DataFrame:
         """The known hours in which an area was open."""
         is_regular = self.known["open"] & (self.known["day"] >= self.first_day)
-        return self.known[is_regular].drop(columns="open")
+        hours = self.known[is_regular].drop(columns="open")
+        return by_day(hours) if self.is_daily else hours
+
+    @property
+    def areas(self) -> list[str]:
+        return list(self.known["area"].cat.categories)
 
     def facts(self) -> dict[str, object]:
         """What the history holds, for metrics.json."""
         return {
             "as_of": str(self.as_of),
-            "areas": list(self.known["area"].cat.categories),
+            "areas": self.areas,
             "hours": len(self.known),
             "insufficient": self.known["short"].sum(),
             "statuses": self.statuses["rows"].to_dict(),
@@ -64,7 +70,8 @@ class Grid:
         areas, zone = self.known["area"].cat.categories, self.known["time"].dt.tz
         times = hours_of(self.as_of + timedelta(1), self.as_of + timedelta(days), zone)
         is_running = np.outer(~areas.isin(self.ended), np.ones(len(times), bool))
-        return _with_open(area_hours(areas, times, is_running), self.closed)
+        hours = _with_open(area_hours(areas, times, is_running), self.closed)
+        return by_day(hours) if self.is_daily else hours
 
 
 def hourly_grid(
@@ -137,9 +144,10 @@ def hourly_grid(
     own = statuses.respelled(past[past["area"].isin(chosen)])
     return Grid(
         as_of=as_of,
+        is_daily=log.is_daily,
         first_day=days.min(),
         known=hours,
-        later=later.drop(columns="open"),
+        later=(by_day(later) if log.is_daily else later).drop(columns="open"),
         closed=timeline.closed,
         unknown=_unknown(regular, timeline.closed, as_of, ended),
         lists_every_hour=timeline.lists_every_hour,

@@ -51,7 +51,14 @@ def area_hours(
             "day": wall.normalize().take(steps),
             "weekday": wall.day_of_week.to_numpy("int8")[steps],
             "hour": wall.hour.to_numpy("int8")[steps],
-            "weekend": (wall.day_of_week >= 5)[steps],
         },
         copy=False,
     )
+
+
+def by_day(hours: pd.DataFrame) -> pd.DataFrame:
+    """One row for each area and day, as if the whole day fell in its first hour."""
+    totals = {"time": "first", "weekday": "first", "requests": "sum", "open": "any"}
+    present = {name: how for name, how in totals.items() if name in hours}
+    days = hours.groupby(["area", "day"], observed=True, as_index=False).agg(present)
+    return days.assign(hour=np.int8(0))

@@ -1,5 +1,6 @@
 """Request logs and hourly tables, reduced in DuckDB to counts by area, hour and status."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -15,6 +16,7 @@ from casebook.cases.scotty.columns import (
     HOURLY_COLUMNS,
     Layout,
     Wanted,
+    find_demand_layout,
     find_layout,
 )
 from casebook.cases.scotty.overlap import Overlap, exports_in, replaced_rows
@@ -23,9 +25,10 @@ from casebook.errors import InputError, check_limit, listing
 from casebook.read import clocks, sql, times
 from casebook.read.cells import is_gap
 from casebook.read.spellings import key
-from casebook.read.table import open_tables
+from casebook.read.table import Table, open_tables
 
 MAX_BYTES = 50 * 2**30
+REGULAR_SHARE = 0.8
 SUMS = ["rows", "requests", "unserved"]
 
 
@@ -35,6 +38,8 @@ class Log:
     counts: pd.DataFrame
     has_verdicts: bool  # the status is the hour's coverage
     is_counted: bool  # the data gives `requests` and `unserved` itself
+    has_outcomes: bool  # some requests may be unserved; without, it is demand alone
+    is_daily: bool  # it has dates without times
     has_offsets: bool  # without them, the hour that repeats in autumn is one hour
     rows: int
     duplicates: int  # rows that a later one replaced
@@ -72,17 +77,77 @@ def read_log(
 
     `overlap` says what to do where files share hours. Unset, their counts decide.
     """
-    paths = inputs.locate(source)
-    check_limit(sum(path.stat().st_size for path in paths), MAX_BYTES, "bytes of log")
     names = [time_column, area_column, status_column]
     wanted = Wanted(
         time_column, area_column, status_column, requests_column, unserved_column
     )
-    tables = open_tables(paths, [*names, *HOURLY_COLUMNS])
+    tables = _open(source, [*names, *HOURLY_COLUMNS])
     layouts = [find_layout(table, wanted, unserved) for table in tables]
     if len({layout.kind for layout in layouts}) > 1:
         raise InputError(f"{inputs.shown(source)} mixes tables of different kinds.")
+    return _read_naming_bad_times(layouts, timezone, date_format, overlap)
 
+
+def read_demand(
+    source: str | Path,
+    time_column: str | None = None,
+    area_column: str | None = None,
+    requests_column: str | None = None,
+    timezone: str = "UTC",
+    date_format: str | None = None,
+    overlap: Overlap | None = None,
+) -> Log:
+    """Read requests without outcomes: a log, or counts by the day, the hour or less."""
+    names = (time_column, area_column, requests_column)
+    tables = _open(source, [name for name in names if name])
+    layouts = [find_demand_layout(table, *names) for table in tables]
+    log = _read_naming_bad_times(layouts, timezone, date_format, overlap)
+    if not requests_column:
+        _refuse_a_table_of_counts(log, layouts[0])
+    return log
+
+
+def _open(source: str | Path, expected: list[str]) -> list[Table]:
+    paths = inputs.locate(source)
+    check_limit(sum(path.stat().st_size for path in paths), MAX_BYTES, "bytes of log")
+    return open_tables(paths, expected)
+
+
+def _refuse_a_table_of_counts(log: Log, layout: Layout) -> None:
+    """A log's rows vary from hour to hour. A table that is already counted has just so many."""
+    table = layout.table
+    others = set(range(len(table.columns))) - {
+        *layout.time,
+        layout.area,
+        layout.identifier,
+    }
+    numeric = [
+        table.columns[at]
+        for at in sorted(others)
+        if any(row[at][:1].isdecimal() for row in table.sample)
+    ]
+    commonest = log.counts["rows"].value_counts(normalize=True).iloc[0]
+    if numeric and commonest > REGULAR_SHARE and _is_on_a_timetable(layout):
+        raise InputError(
+            f"{table.name} has the same number of rows for nearly every period, so it seems to be "
+            f"counted already. Set requests_column to one of {listing(numeric)}."
+        )
+
+
+def _is_on_a_timetable(layout: Layout) -> bool:
+    """Whether the first rows' clock times, if they have any, are all on five-minute marks."""
+    clocks = (
+        re.search(r":(\d\d)", row[layout.time[-1]]) for row in layout.table.sample
+    )
+    return all(int(clock[1]) % 5 == 0 for clock in clocks if clock)
+
+
+def _read_naming_bad_times(
+    layouts: list[Layout],
+    timezone: str,
+    date_format: str | None,
+    overlap: Overlap | None,
+) -> Log:
     try:
         return _read(layouts, timezone, date_format, overlap)
     except times.UnreadableTime as error:
@@ -118,7 +183,8 @@ def _read(
         found = found[~lacks.isin(["time", "area"])]
         written_days = list(found["day"].dropna().unique())
         days, _ = times.day_numbers(written_days, date_format, file)
-        _refuse_dates_without_times(found, layouts)
+        is_daily = len(found) > 1 and not (found["seconds"].fillna(0) % 86_400).any()
+        _refuse_missing_times_of_day(found, layouts, is_daily)
 
         def with_hours(counts: pd.DataFrame) -> pd.DataFrame:
             instants = times.instants(counts, days, timezone, file)
@@ -152,6 +218,8 @@ def _read(
         counts=counts,
         has_verdicts=first.has_verdicts,
         is_counted=bool(first.counts),
+        has_outcomes=first.has_outcomes,
+        is_daily=is_daily,
         has_offsets=bool(found["absolute"].any()),
         rows=rows_read,
         duplicates=duplicates,
@@ -164,8 +232,9 @@ def _read(
 
 def _heading_of_area(layout: Layout) -> str | None:
     """A header repeats where exports were joined end to end."""
-    is_named = layout.table.is_named(layout.area)
-    return layout.table.header[layout.area] if is_named else None
+    if layout.area is None or not layout.table.is_named(layout.area):
+        return None
+    return layout.table.header[layout.area]
 
 
 def _what_is_lacking(found: pd.DataFrame) -> pd.Series:
@@ -199,15 +268,17 @@ def _without(found: pd.DataFrame, stale: pd.DataFrame) -> pd.DataFrame:
     return left[left["rows"] > 0].reset_index()
 
 
-def _refuse_dates_without_times(found: pd.DataFrame, layouts: list[Layout]) -> None:
+def _refuse_missing_times_of_day(
+    found: pd.DataFrame, layouts: list[Layout], is_daily: bool
+) -> None:
     """Some programs leave out 00:00. That explains about as many rows as any other full hour."""
     bare = found[found["seconds"].isna()]
     advice = "If the time has its own column, name both: time_column Date,Time."
-    if len(found) > 1 and not (found["seconds"].fillna(0) % 86_400).any():
+    if is_daily and layouts[0].has_outcomes:
         raise InputError(
             f"{layouts[0].table.name}: the time column holds dates but no time of day. {advice}"
         )
-    if bare["rows"].sum() > 3 + 3 * found["on_the_hour"].sum() / 23:
+    if not is_daily and bare["rows"].sum() > 3 + 3 * found["on_the_hour"].sum() / 23:
         day = bare.groupby("day", observed=True)["rows"].sum().idxmax()
         raise InputError(
             f"{_where(day, [(layout, layout.time[0]) for layout in layouts])}: {day!r} has no "

@@ -8,21 +8,15 @@ from casebook.read.spellings import name_key
 
 WORST_SHARE, MOST_HOURS_SHARE = 1 / 3, 0.2
 USUAL_DAYS = 28
+FORECAST_COLUMNS = ["probability", "flagged", "expected_unserved", "expected_requests"]
 
 
 def with_closed_hours(issued: pd.DataFrame, ahead: pd.DataFrame) -> pd.DataFrame:
-    """A row for every hour ahead. Closed ones get no risk and no requests."""
-    if "expected_requests" in issued:  # a part cannot exceed its whole
-        for name in ("expected_{}", "{}_low", "{}_high"):
-            part, whole = name.format("unserved"), name.format("requests")
-            issued = issued.assign(**{part: np.minimum(issued[part], issued[whole])})
+    """A row for every hour ahead. Closed ones get zeros, and are not flagged."""
     added = issued.columns.difference(ahead.columns)
     forecast = ahead.merge(issued[["area", "time", *added]], "left")
-    closed = dict.fromkeys(issued[added].select_dtypes("number"), 0) | {
-        "flagged": False
-    }
-    closed |= issued.iloc[0][["model", "threshold", "start"]].to_dict()
-    return forecast.fillna(closed).astype({"flagged": bool})
+    numbers = issued[added].select_dtypes(["number", "bool"])
+    return forecast.fillna(dict.fromkeys(numbers, 0)).astype(numbers.dtypes)
 
 
 def stretches(
@@ -93,16 +87,9 @@ def in_the_event(
 ) -> dict[str, object] | None:
     """A forecast's dates and scores, on those of its hours whose outcome is known."""
     known = known[known["time"].between(forecast["time"].min(), forecast["time"].max())]
-    sent = forecast.filter(
-        ["area", "time", "probability", "flagged", "expected_unserved"]
-    )
-    outcomes = known[["area", "time", "short", "unserved"]]
-    marked = pd.merge(
-        *(
-            f.assign(area=f["area"].astype("category").map(name_key).astype(str))
-            for f in (sent, outcomes)
-        )
-    )
+    sent = forecast.filter(["area", "time", *FORECAST_COLUMNS])
+    outcomes = known.filter(["area", "time", "short", "unserved", "requests"])
+    marked = pd.merge(_by_area_key(sent), _by_area_key(outcomes))
     if marked.empty:
         return None
     facts = {
@@ -110,7 +97,20 @@ def in_the_event(
         "first_day": str(forecast["time"].min().date()),
         "last_day": str(forecast["time"].max().date()),
     }
+    if "probability" not in marked:
+        totals = {
+            name: marked[name].sum() for name in ("expected_requests", "requests")
+        }
+        return (
+            backtest.errors(marked["expected_requests"], marked["requests"])
+            | facts
+            | totals
+        )
     if "expected_unserved" in marked:
         facts["expected_unserved"] = marked["expected_unserved"].sum()
         facts["unserved"] = marked["unserved"].sum()
     return backtest.scores(marked) | facts
+
+
+def _by_area_key(hours: pd.DataFrame) -> pd.DataFrame:
+    return hours.assign(area=hours["area"].astype("category").map(name_key).astype(str))

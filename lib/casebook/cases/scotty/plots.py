@@ -1,17 +1,20 @@
 """Figures about area-hours and forecasts of them."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
+import seaborn as sns
 from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, DateFormatter
 
 from casebook.show import canvas as c
 from casebook.show import maps
 from casebook.show.prose import plural
 
 MOST_PANELS, MOST_LINES = 4, 6
+MOST_DEMAND_PANELS = 3
 MOST_CELLS = 50_000  # of the map, which keeps a report under 3 MB
 
 
@@ -154,21 +157,115 @@ def risk_map(forecast: pd.DataFrame, noun: str) -> None:
     )
 
 
-def daily_unserved(history: pd.DataFrame, forecasts: pd.DataFrame, noun: str) -> None:
-    """Each day's unserved in the last weeks, with what was and is forecast."""
-    expected = forecasts.groupby("day")["expected_unserved"].sum()
+def daily_totals(
+    history: pd.DataFrame, forecasts: pd.DataFrame, column: str, label: str
+) -> None:
+    """Each day's total of a count in the last weeks, with what was and is forecast."""
+    expected = forecasts.groupby("day")[f"expected_{column}"].sum()
     first = min(expected.index.min(), history["day"].max() - pd.Timedelta(days=27))
-    actual = history[history["day"] >= first].groupby("day")["unserved"].sum()
+    actual = history[history["day"] >= first].groupby("day")[column].sum()
     figure, axes = c.canvas(2.8)
     axes.bar(actual.index, actual, color=c.GREY, label="What happened")
     axes.plot(expected.asfreq("D"), color=c.RED, marker="o", ms=3, label="Forecast")
-    axes.set(xlabel="Day", ylabel=f"Unserved {plural(noun)}")
+    axes.set(xlabel="Day", ylabel=label)
     _date_axis(axes, pd.Series(actual.index.union(expected.index)))
     c.legend_below(figure, *axes.get_legend_handles_labels())
     caption = (
         "Each week was forecast before it began. The line runs on into the days ahead."
     )
-    c.emit(figure, f"Unserved {plural(noun)}, day by day", caption)
+    c.emit(figure, f"{label}, day by day", caption)
+
+
+def days_ahead(
+    history: pd.DataFrame, forecast: pd.DataFrame, noun: str, area_noun: str
+) -> None:
+    """The last week as it was, and the forecast with its range, for the busiest areas."""
+    areas, caption = _busiest(forecast, area_noun)
+    last_week = history[history["day"] >= forecast["day"].min() - pd.Timedelta(weeks=1)]
+    step = "h" if forecast["hour"].any() else "D"
+    figure, panels = c.canvas(
+        1.6 + 1.7 * len(areas), len(areas), sharex=True, squeeze=False
+    )
+    for area, axes in zip(areas, panels.flat):
+        past, ahead = (
+            _by_wall_clock(f[f["area"] == area], step) for f in (last_week, forecast)
+        )
+        axes.plot(past["requests"], color=c.INK, lw=1, label="Last week")
+        axes.plot(ahead["expected_requests"], color=c.BLUE, lw=1.3, label="Forecast")
+        ends = (ahead["requests_low"], ahead["requests_high"])
+        axes.fill_between(
+            ahead.index, *ends, color=c.BLUE, alpha=0.2, lw=0, label="80% range"
+        )
+        axes.set(ylabel=plural(noun).capitalize(), ylim=(0, None), xmargin=0)
+        if forecast["area"].nunique() > 1:
+            axes.set_title(c.short([area])[0])
+    days = pd.date_range(
+        forecast["day"].min() - pd.Timedelta(weeks=1), forecast["day"].max()
+    )
+    axes.set_xticks(days[:: math.ceil(len(days) / 7)])
+    axes.xaxis.set_major_formatter(DateFormatter("%a %d"))
+    axes.set(xlabel="Day")
+    c.legend_below(figure, *axes.get_legend_handles_labels())
+    period = "hour" if step == "h" else "day"
+    c.emit(
+        figure,
+        "Last week, and the days ahead",
+        f"{plural(noun).capitalize()} in each {period}.{caption}",
+    )
+
+
+def roster(forecast: pd.DataFrame, area_noun: str) -> None:
+    """The staff for each hour of the first week ahead, for the busiest areas."""
+    first_week = forecast[
+        forecast["day"] < forecast["day"].min() + pd.Timedelta(weeks=1)
+    ]
+    areas, caption = _busiest(first_week, area_noun)
+    figure, panels = c.canvas(1 + 2.3 * len(areas), len(areas), squeeze=False)
+    for area, axes in zip(areas, panels.flat):
+        own = first_week[first_week["area"] == area]
+        staff = own.pivot_table("staff", "day", "hour", "max")
+        staff.index = staff.index.strftime("%a %d")
+        sns.heatmap(
+            staff,
+            mask=staff == 0,
+            vmin=0,
+            vmax=max(staff.max(axis=None), 1),
+            cmap="Blues",
+            annot=True,
+            fmt=".0f",
+            annot_kws={"size": 9 if staff.max(axis=None) < 100 else 7},
+            lw=0.5,
+            cbar=False,
+            xticklabels=2,
+            ax=axes,
+        )
+        axes.set(xlabel="Hour", ylabel="")
+        axes.tick_params(length=0, rotation=0)
+        if forecast["area"].nunique() > 1:
+            axes.set_title(c.short([area])[0])
+    c.emit(
+        figure,
+        "The roster",
+        f"People needed in each hour. A blank hour needs nobody.{caption}",
+    )
+
+
+def _busiest(forecast: pd.DataFrame, noun: str) -> tuple[list[str], str]:
+    """The areas to draw, and a sentence for the caption if that is not all of them."""
+    totals = forecast.groupby("area", observed=True)["expected_requests"].sum()
+    areas = list(totals.nlargest(MOST_DEMAND_PANELS).index)
+    if len(totals) == len(areas):
+        return areas, ""
+    return (
+        areas,
+        f" Shown: {len(areas)} of {len(totals):,} {plural(noun)}; forecast.csv has all.",
+    )
+
+
+def _by_wall_clock(hours: pd.DataFrame, step: str) -> pd.DataFrame:
+    """One area's numbers, with a break in the line wherever an hour is missing."""
+    wall = hours["day"] + pd.to_timedelta(hours["hour"], "h")
+    return hours.select_dtypes("number").groupby(wall).mean().asfreq(step)
 
 
 def _date_axis(axes: Axes, days: pd.Series) -> None:

@@ -1,5 +1,8 @@
-"""Special days: public holidays and the user's own events, and what they did before."""
+"""The calendar: weekends, public holidays and the user's own events."""
 
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import dataclass
 from datetime import date
 
 import holidays
@@ -8,58 +11,125 @@ import pandas as pd
 
 from casebook.errors import InputError, suggestion
 from casebook.read.cells import is_gap
-from casebook.read.spellings import name_key
+from casebook.read.spellings import key, usual_spellings
 from casebook.read.table import open_table
 from casebook.read.times import LOOKS_LIKE_A_DATE, read_times
 
 MAX_EVENTS = 100_000
-NEARBY_WEEKS = 3  # on each side: the ordinary days that a special one is compared with
-CLEAR = 2.5  # standard errors: an effect smaller than this may be weather
-SHUT = 0.02  # the demand on a special day without any traffic
 DAY = pd.Timedelta(days=1)
+SATURDAY_AND_SUNDAY = frozenset({5, 6})
+# The share of a country's regions that keep a holiday. With fewer, many places work through it.
+WIDELY_KEPT = 0.75
+NEAR_DAYS = 4
 
 
-def special_days(
+@dataclass(frozen=True)
+class Calendar:
+    # Each special day's `name`, and its `kind`: holiday, regional, bridge or event.
+    days: pd.DataFrame
+    weekend: frozenset[int] = SATURDAY_AND_SUNDAY
+
+    def is_weekend(self, days: pd.DatetimeIndex) -> np.ndarray:
+        return days.day_of_week.isin(self.weekend)
+
+    def groups_of(self, day: pd.Timestamp) -> list[Hashable]:
+        """The groups of days that a special one resembles, the closest first."""
+        name, kind = self.days.loc[day, ["name", "kind"]]
+        if kind == "event":  # events need not resemble each other
+            return [name]
+        is_weekend = day.day_of_week in self.weekend
+        return [(name, is_weekend), (kind, is_weekend)]
+
+    def flags(self, days: pd.Series) -> np.ndarray:
+        """For each day: is it just before a holiday, just after one, and how many are near?"""
+        holiday = self.days.index[self.days["kind"] == "holiday"].to_numpy(
+            "datetime64[D]"
+        )
+        distinct, position = np.unique(
+            days.to_numpy("datetime64[D]"), return_inverse=True
+        )
+        until = (holiday - distinct[:, None]).astype(int)
+        is_near = (until != 0) & (abs(until) <= NEAR_DAYS)
+        columns = [(until == 1).any(1), (until == -1).any(1), is_near.sum(1)]
+        return np.column_stack(columns)[position]
+
+    def ordinary(self, hours: pd.DataFrame) -> pd.DataFrame:
+        """The hours that are not on a special day; or all, if that would leave under half."""
+        is_special = hours["day"].isin(self.days.index)
+        return hours[~is_special] if 0 < is_special.mean() <= 0.5 else hours
+
+
+def read_calendar(
     first: date,
     last: date,
     country: str | None,
     events: str | None,
     date_format: str | None = None,
     timezone: str = "UTC",
-) -> pd.DataFrame:
-    """Each special day's `name`, and its `kind`: holiday or event."""
+) -> Calendar:
+    """The special days from `first` to a few days after `last`."""
     parts = [pd.DataFrame({"name": [], "kind": []}, pd.DatetimeIndex([]), dtype=str)]
+    weekend = SATURDAY_AND_SUNDAY
+    last = pd.Timestamp(last) + NEAR_DAYS * DAY
     if events:
         named = _read_events(events, date_format, timezone)
+        named = named.map(usual_spellings(named.value_counts()))
         parts.append(named.to_frame("name").assign(kind="event"))
     if country:
-        named = _holidays(country, range(first.year, last.year + 1))
-        parts.append(named.to_frame("name").assign(kind="holiday"))
+        code, region = _country_and_region(country)
+        weekend = frozenset(holidays.country_holidays(code, region, last.year).weekend)
+        found = _holidays(code, region, range(first.year, last.year + 1))
+        parts += [found, _bridges(found, weekend)]
     days = pd.concat(parts)
-    return days[~days.index.duplicated()].sort_index().loc[str(first) : str(last)]
+    days = days[~days.index.duplicated()].sort_index()
+    return Calendar(days.loc[pd.Timestamp(first) : last], weekend)
 
 
-def _holidays(country: str, years: range) -> pd.Series:
-    """With each working day that lies between a holiday and the weekend, which many take off."""
-    code, _, region = country.strip().upper().partition("-")
-    supported = holidays.list_supported_countries()
-    if code not in supported or (region and region not in supported[code]):
-        choices = [f"{code}-{each}" for each in supported.get(code, [])] or supported
+def _country_and_region(country: str) -> tuple[str, str | None]:
+    code, _, region = country.strip().partition("-")
+    code, supported = code.upper(), holidays.list_supported_countries()
+    regions = {key(each): each for each in supported.get(code, [])}
+    if code not in supported or (region and key(region) not in regions):
+        choices = [f"{code}-{each}" for each in regions.values()] or supported
         raise InputError(
             f"No holidays are known for {country!r}. Use a code such as US or DE-BY. "
             f"{suggestion(country, map(str.lower, choices))}"
         )
-    found = holidays.country_holidays(code, region or None, years, language="en_US")
-    named = {pd.Timestamp(day): name for day, name in found.items()}
-    bridges = {
-        day + step * DAY: f"The day {word} {name}"
-        for day, name in named.items()
-        for step, word in ((1, "after"), (-1, "before"))
-        if found.is_working_day(day + step * DAY)
-        and (day + 2 * step * DAY).day_of_week in found.weekend
+    return code, regions.get(key(region))
+
+
+def _holidays(code: str, region: str | None, years: range) -> pd.DataFrame:
+    """A region's holidays; or else the country's, with those that most of its regions keep."""
+    own = holidays.country_holidays(code, region, years, language="en_US")
+    regions = [] if region else own.subdivisions
+    local = [
+        holidays.country_holidays(code, each, years, language="en_US")
+        for each in regions
+    ]
+    local = local or [own]
+    kept = Counter(day for each in local for day in each)
+    names = {day: name for each in [*local, own] for day, name in each.items()}
+    rows = {
+        pd.Timestamp(day): (name, "holiday" if share >= WIDELY_KEPT else "regional")
+        for day, name in names.items()
+        if (share := kept[day] / len(local)) > 0.5 or day in own
     }
-    days = bridges | named
-    return pd.Series(list(days.values()), pd.DatetimeIndex(list(days)), str)
+    return pd.DataFrame(
+        list(rows.values()), pd.DatetimeIndex(list(rows)), ["name", "kind"]
+    )
+
+
+def _bridges(found: pd.DataFrame, weekend: frozenset[int]) -> pd.DataFrame:
+    """Each working day that lies between a holiday and the weekend, which many take off."""
+    names = {
+        day + step * DAY: f"The day {word} {name}"
+        for day, name in found["name"][found["kind"] == "holiday"].items()
+        for step, word in ((1, "after"), (-1, "before"))
+        if (day + step * DAY).day_of_week not in weekend
+        and (day + 2 * step * DAY).day_of_week in weekend
+    }
+    days = pd.DatetimeIndex(list(names))
+    return pd.DataFrame({"name": list(names.values()), "kind": "bridge"}, days)
 
 
 def _read_events(source: str, date_format: str | None, timezone: str) -> pd.Series:
@@ -94,54 +164,3 @@ def _read_events(source: str, date_format: str | None, timezone: str) -> pd.Seri
         for day in pd.date_range(start, end)
     }
     return pd.Series(spread, dtype=str)
-
-
-def ordinary(past: pd.DataFrame, days: pd.DataFrame) -> pd.DataFrame:
-    """The hours that are not on a special day; or all, if that would leave under half."""
-    is_special = past["day"].isin(days.index)
-    return past[~is_special] if 0 < is_special.mean() <= 0.5 else past
-
-
-def effects(past: pd.DataFrame, days: pd.DataFrame) -> pd.DataFrame:
-    """For each special day, what like days in `past` multiplied `demand` and `share` by.
-
-    `share` is the share unserved. An effect is NaN unless it stands out from the scatter of
-    ordinary days. Days of the same name come first; failing those, all holidays together.
-    """
-    if days.empty:
-        return pd.DataFrame(index=days.index, columns=["demand", "share"], dtype=float)
-    # A table of verdicts has no counts.
-    lost = "unserved" if past["unserved"].any() else "short"
-    daily = past.groupby("day").agg(
-        asked=("requests", "sum"), lost=(lost, "sum"), hours=("hour", "size")
-    )
-    demand = np.log((daily["asked"] + 0.5) / daily["hours"])
-    share = np.log((daily["lost"] + 0.5) / (daily["asked"] + 1))
-    is_shut = days.index.to_series().between(*daily.index[[0, -1]])
-    is_shut &= ~days.index.isin(daily.index)
-
-    found = {}
-    for column, values in {"demand": demand, "share": share}.items():
-        others = values.drop(days.index, errors="ignore")
-        noise = (others - _nearby(others, others.index)).std()
-        usual = _nearby(others, days.index)
-        change = values.reindex(days.index) - usual
-        if column == "demand":
-            change = change.mask(is_shut & usual.notna(), np.log(SHUT))
-        by_name = _clear(change, days["name"].map(name_key), noise, least=1)
-        is_holiday = days["kind"] == "holiday"  # events need not resemble each other
-        together = _clear(change, is_holiday, noise, least=2).where(is_holiday)
-        found[column] = np.exp(by_name.fillna(together))
-    return pd.DataFrame(found)
-
-
-def _nearby(ordinary_days: pd.Series, days: pd.DatetimeIndex) -> pd.Series:
-    """The mean of the same weekday in the weeks around each day."""
-    steps = [n for n in range(-NEARBY_WEEKS, NEARBY_WEEKS + 1) if n]
-    weeks = [ordinary_days.reindex(days + 7 * n * DAY).to_numpy() for n in steps]
-    return pd.DataFrame(np.transpose(weeks), days).mean(axis=1)
-
-
-def _clear(change: pd.Series, groups: pd.Series, noise: float, least: int) -> pd.Series:
-    mean, count = (change.groupby(groups).transform(how) for how in ("mean", "count"))
-    return mean.where((count >= least) & (mean.abs() * count**0.5 > CLEAR * noise))

@@ -24,7 +24,7 @@ class Succession(NamedTuple):
 def with_outcomes(log: Log, unserved: Sequence[str]) -> pd.DataFrame:
     """The log's counts with `unserved` filled in, and `verdict` for an insufficient hour."""
     counts = log.counts.assign(verdict=log.counts["status"] == COVERAGE[0])
-    if log.has_verdicts or log.is_counted:
+    if log.has_verdicts or log.is_counted or not log.has_outcomes:
         return counts
     found = counts["status"].unique().tolist()
     absent = [word for word in unserved if folded(word) not in map(folded, found)]

@@ -64,7 +64,7 @@ def _cleaned(column: pd.Series) -> pd.Categorical:
 def with_counts(found: pd.DataFrame, layouts: list[Layout]) -> pd.DataFrame:
     """Read the counts that were left as text. `uncounted` marks the empty ones."""
     found = found.assign(uncounted=False)
-    for at, name in enumerate(COUNT_COLUMNS if layouts[0].counts else ()):
+    for at, name in enumerate(COUNT_COLUMNS[: len(layouts[0].counts)]):
         texts = found[f"{name}_text"]
         for file in found["file"][texts.notna()].unique():
             table, position = layouts[file].table, layouts[file].counts[at]

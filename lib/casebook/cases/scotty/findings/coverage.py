@@ -1,17 +1,14 @@
 """The first screen of a coverage report, in the log's own nouns."""
 
-import calendar
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
 from typing import Any
 
 import pandas as pd
 
-from casebook.cases.scotty.grid import Grid
-from casebook.cases.scotty.log import Log
+from casebook.cases.scotty.findings.common import CommonFindings, amount, dates_of
 from casebook.show import prose
-from casebook.show.prose import banner, count, days, finding, join, phrase, plural
+from casebook.show.prose import count, finding, join, phrase, plural
 
 Scores = Mapping[str, float]
 TARGETS = {
@@ -20,72 +17,21 @@ TARGETS = {
     "precision": "flags that were right",
     "specificity": "good hours left unflagged",
 }
+VERDICTS = {
+    "better": "its risks were clearly worse",
+    "tie": "its risks **tied** with ours",
+    "worse": "its risks were clearly **better** than ours",
+}
 NAMED_STRETCHES = 3
-FORTNIGHT = pd.Timedelta(weeks=2)
-
-
-def _amount(expected: float) -> str:
-    return f"{expected:,.0f}" if expected >= 2 else f"{expected:.1f}"
 
 
 @dataclass(frozen=True)
-class Findings:
+class Findings(CommonFindings):
     """Each method shows a paragraph or two, or nothing where it has nothing to say."""
-
-    log: Log
-    grid: Grid
-    forecast: pd.DataFrame
-    request: str
-    area: str
-
-    @property
-    def _open(self) -> pd.DataFrame:
-        return self.forecast[self.forecast["open"]]
 
     @property
     def _hours(self) -> str:
         return "open hours" if self.grid.closed.any() else "hours"
-
-    @property
-    def _days(self) -> str:
-        return days(self.forecast["day"].min(), self.forecast["day"].max())
-
-    def warnings(self, simulated: bool, tested: bool) -> None:
-        if simulated:
-            banner(
-                "**Simulated data.** This report shows the method, and its scores say "
-                "nothing about any real service. Set `data` to use your own log."
-            )
-        if not tested:
-            banner(
-                "**Untested.** With {days} of history there is no week to test on. This is "
-                "each {area}'s usual day so far, and it has no score.",
-                days=count(self.grid.history["day"].nunique(), "day"),
-                area=self.area,
-            )
-        if change := self.grid.succession:
-            banner(
-                "**Nothing has gone unserved since {day},** when “{stopped}” stopped. The new "
-                "status “{started}” comes at another rate, so it counts as served. If it is "
-                "not, add it to `unserved`.",
-                day=days(change.day),
-                stopped=join(change.stopped),
-                started=join(change.started),
-            )
-        for is_ended, consequence in (
-            (
-                True,
-                "**Not forecast,** having had no traffic for over two weeks: {areas}.",
-            ),
-            (False, "**The latest days are unknown,** so not counted, for {areas}."),
-        ):
-            silent = [
-                f"{area} (last seen {days(day)})"
-                for area, day in self.grid.silent_since.items()
-                if (area in self.grid.ended) == is_ended
-            ]
-            if silent:
-                banner(consequence, areas=join(silent, most=4))
 
     def outlook(
         self, total_range: Sequence[float] | None, rankable: pd.DataFrame
@@ -158,9 +104,7 @@ class Findings:
             finding("**Riskiest:** {named}.", named=join(named, between="; "))
 
     def _explained(self, name: str, stretch: pd.Series) -> str:
-        text = phrase(
-            "{name}: **{total}**.", name=name, total=_amount(stretch["total"])
-        )
+        text = phrase("{name}: **{total}**.", name=name, total=amount(stretch["total"]))
         if pd.notna(stretch["usual_share"]):
             text += phrase(
                 " Usually {usual}, {share:.0%} unserved",
@@ -173,36 +117,6 @@ class Findings:
                 text += f"; the {self.area} was {abs(change):.0%} {way} than usual last week"
             text += "."
         return text
-
-    def special_days(self, special: pd.DataFrame, effects: pd.DataFrame) -> None:
-        ahead = special[special.index.isin(self.forecast["day"])]
-        words = {"demand": "demand", "share": "share unserved"}
-        told: dict[str, list[str]] = {}
-        for name, own in ahead.groupby("name", sort=False):
-            known = effects.loc[own.index[0]].dropna()
-            changes = [
-                f"{factor:.1f} times the usual {words[what]}"
-                if factor >= 1.5
-                else f"{factor:.0%} of the usual {words[what]}"
-                for what, factor in known.items()
-            ]
-            record = (
-                f"Such days have had {' and '.join(changes)}, and the forecast allows for that."
-                if changes
-                else "The history shows no clear effect of such days, so the forecast is that "
-                "of an ordinary one."
-            )
-            if "share" not in known and not known.get("demand", 0) > 1:
-                record += (
-                    " They may still surprise, so they are not ranked among the worst."
-                )
-            told.setdefault(record, []).append(
-                f"{name} ({days(own.index.min(), own.index.max())})"
-            )
-        for record, names in told.items():
-            finding(
-                "**Special days:** {names}. {record}", names=join(names), record=record
-            )
 
     def flags(self, threshold: float, recall: float | None) -> None:
         """`recall` is the target that set the threshold, if one did."""
@@ -246,14 +160,12 @@ class Findings:
             if rival["name"] == "Usual week"
             else "a constant"
         )
-        gain = round(100 * score["accuracy"]) - round(100 * rival["accuracy"])
         quiet = 1 - tested["short"].mean()
         remarks = []
         if tested["short"].any():
             remarks.append(
                 phrase(
-                    "It caught {ours:.0%} of shortages. That rival, which flags "
-                    "only likely hours, caught {theirs:.0%}.",
+                    "It caught {ours:.0%} of shortages, and that rival {theirs:.0%}.",
                     ours=score["recall"],
                     theirs=rival["recall"],
                 )
@@ -280,16 +192,14 @@ class Findings:
             remarks.append(phrase("Below target: {missed}.", missed=join(missed)))
         finding(
             "**How good:** the verdict was right in {accuracy:.0%} of {hours} over {days} that "
-            "it had not seen; expect {low:.0%} to {high:.0%} in the weeks ahead. That is "
-            "{gain} {name} ({rival:.0%}). {remarks}",
+            "it had not seen; expect {low:.0%} to {high:.0%} in the weeks ahead. At the same "
+            "threshold, {name} was right in {rival:.0%}, and {verdict}. {remarks}",
             accuracy=score["accuracy"],
             hours=self._hours,
             days=count(tested["day"].nunique(), "day"),
             low=interval["accuracy"][0],
             high=interval["accuracy"][1],
-            gain=f"{count(abs(gain), 'point')} {'above' if gain > 0 else 'below'}"
-            if gain
-            else "level with",
+            verdict=phrase(VERDICTS[rival["verdict"]]),
             name=name,
             rival=rival["accuracy"],
             remarks=prose.sentences(remarks),
@@ -308,68 +218,11 @@ class Findings:
         finding(
             "**{name}** ({days}) proved right in {o[accuracy]:.0%} of {hours}.{counted}",
             name=name,
-            days=days(
-                *(date.fromisoformat(outcome[k]) for k in ("first_day", "last_day"))
-            ),
+            days=dates_of(outcome),
             o=outcome,
             hours=count(outcome["hours"], "known hour"),
             counted=counted,
         )
-
-    def assumptions(self, rule: str) -> None:
-        prose.notes("Counted and left out:", [rule, *self._assumed(), *self.log.notes])
-
-    def _assumed(self) -> Iterator[str]:
-        log, grid = self.log, self.grid
-        if grid.closed.any():
-            shut = [calendar.day_name[d] for d in range(7) if grid.closed[:, d].all()]
-            yield phrase(
-                "Hours that are silent week after week ({share:.0%} of the week{shut}) count "
-                "as closed: they get no risk and earn no score.",
-                share=grid.closed.mean(),
-                shut=phrase(", with all of {days}", days=join(shut)) if shut else "",
-            )
-        if len(grid.unknown):
-            why = (
-                "the table lacks them"
-                if grid.lists_every_hour
-                else "the silence is too long"
-            )
-            yield phrase(
-                "Unknown, because {why}: {hours} of {areas}.",
-                why=why,
-                hours=count(grid.unknown.sum(), "hour"),
-                areas=join(grid.unknown.index, most=4),
-            )
-        first_days = grid.known.groupby("area", observed=True)["day"].min()
-        is_new = (first_days > pd.Timestamp(grid.as_of) - FORTNIGHT) & (
-            first_days > first_days.min() + FORTNIGHT
-        )
-        if is_new.any():
-            yield phrase(
-                "New, so forecast from under two weeks: {areas}.",
-                areas=join(first_days.index[is_new], most=4),
-            )
-        if grid.strays:
-            yield (
-                f"After the last whole day of real traffic, so left out: "
-                f"{count(grid.strays, 'row')} (an unfinished day, bookings ahead, stray dates)."
-            )
-        if early := grid.known["requests"][grid.known["day"] < grid.first_day].sum():
-            yield (
-                f"Long before the real traffic, so in hourly.csv but in no model: "
-                f"{count(early, self.request)}."
-            )
-        if log.duplicates:
-            yield (
-                f"Replaced by a later export of the same: {count(log.duplicates, 'row')}"
-                + (f", {log.corrected:,} with a new outcome." if log.corrected else ".")
-            )
-        for what, rows in log.incomplete.items():
-            yield f"Left out for having no {self.area if what == 'area' else what}: {rows:,}."
-        if grid.respelled:
-            pairs = [f"“{odd}” as “{usual}”" for odd, usual in grid.respelled.items()]
-            yield phrase("Read {pairs}.", pairs=join(pairs, most=4))
 
     def headline(self, score: Scores, has_pattern: bool, simulated: bool) -> str:
         """One line, for the terminal and the index."""

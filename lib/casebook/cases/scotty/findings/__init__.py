@@ -1,0 +1,1 @@
+"""The first screens of the reports on demand and on shortages."""
