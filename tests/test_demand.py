@@ -115,6 +115,13 @@ def test_falling_demand_is_not_forecast_to_recover(tmp_path):
     assert by_day(report(tmp_path, counts)).mean() < counts["calls"].tail(72).sum() / 3
 
 
+def test_many_quiet_areas_are_not_overforecast(tmp_path):
+    names = [f"z{number}" for number in range(80)]
+    counts = hourly(lambda f: np.where(f["area"] == "z0", 1, 0.02), areas=names)
+    found = report(tmp_path, counts)
+    assert by_day(found).mean() == pytest.approx(24 * (1 + 79 * 0.02), rel=0.15)
+
+
 def test_an_event_moves_only_its_own_area_and_hours(tmp_path):
     matches, fair = [10, 25, 44, 58], 60
 
@@ -238,6 +245,15 @@ def test_conditions_are_used_scored_and_explained(tmp_path):
     short = saved(tmp_path, table[:-1].to_csv(index=False), "short.csv")
     with pytest.raises(InputError, match="stop before the forecast ends"):
         report(tmp_path, counts, conditions=short)
+    holed = saved(tmp_path, table.drop(index=72).to_csv(index=False), "holed.csv")
+    with pytest.raises(InputError, match="for 2024-06-12"):
+        report(tmp_path, counts, conditions=holed)
+
+    table["sky"] = table["sky"].replace("dry", "").mask(table.index == 73, "snow")
+    found = report(
+        tmp_path, counts, conditions=saved(tmp_path, table.to_csv(index=False), "c.csv")
+    )
+    assert "never had 'snow'" in found["first_screen"]
 
 
 def test_a_campaign_week_is_no_surprise(tmp_path):
@@ -318,6 +334,19 @@ def test_a_log_and_its_counts_are_the_same_demand(tmp_path):
         "requests > 0"
     )
     assert from_log["requests"].tolist() == from_counts["requests"].tolist()
+    alone = saved(
+        tmp_path,
+        log[["called at"]].set_axis(["time"], axis=1).to_csv(index=False),
+        "alone.csv",
+    )
+    assert (
+        read_demand(alone, "time").counts["requests"].tolist()
+        == from_log["requests"].tolist()
+    )
+    with pytest.raises(InputError, match="'date,clock'"):
+        read_demand(
+            saved(tmp_path, "date,clock\n2024-04-01,9:15\n2024-04-01,9:17\n", "two.csv")
+        )
     assert from_log["area"].unique().tolist() == ["all"]
     with pytest.raises(InputError, match="Set requests_column to one of 'calls'"):
         read_demand(counted)

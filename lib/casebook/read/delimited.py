@@ -11,6 +11,7 @@ from casebook.errors import InputError
 from casebook.read.files import TextRow
 
 DELIMITERS = "\t;,| "
+TIMESTAMP = re.compile(r"[\d./-]{8,10} \d\d?:[\d:.+Z-]+( [AP]M)?")
 MOST_LINES_IN_A_CELL = 50
 
 
@@ -52,6 +53,8 @@ def _split(lines: Iterable[str], dialect: Dialect) -> Any:
 
 def _fit(lines: list[str], dialect: Dialect) -> tuple[float, int]:
     """How well a dialect cuts the lines into a rectangle. Ties go to the earlier delimiter."""
+    if dialect.delimiter == " " and TIMESTAMP.fullmatch(lines[-1].strip()):
+        return -1, 0  # the space is inside the only value
     try:
         rows = list(_split(lines, dialect))
     except csv.Error:

@@ -17,6 +17,7 @@ COVERAGE = ("insufficient", "sufficient")
 REQUEST_ID = re.compile(
     r"((request|booking|order|ride|trip|rental|journey|call) ?)?(id|uuid)"
 )
+CLOCK = re.compile(r"\d\d?:\d\d")
 SQL_GAPS = ", ".join(map(sql_text, sorted(GAPS)))
 ONE_PLACE = "all"
 # The counts of a row that gives none.
@@ -148,15 +149,28 @@ def find_demand_layout(
     """For data without outcomes. With no `area` it is one place; with no `requests`, a log."""
     return Layout(
         table,
-        time=time_positions(
-            table, time or only_column_of_dates(table, "Set time_column.")
-        ),
+        time=time_positions(table, time or _found_time(table)),
         area=table.position(area, "area_column") if area else None,
         status=None,
         counts=[table.position(requests, "requests_column")] if requests else [],
         identifier=None if requests else _identifier(table),
         has_verdicts=False,
     )
+
+
+def _found_time(table: Table) -> str:
+    """The only column of dates, unless their times of day may stand in another."""
+    dates = only_column_of_dates(table, "Set time_column.")
+    columns = dict(zip(table.columns, zip(*table.sample)))
+    if any(":" in cell for cell in columns.pop(dates)):
+        return dates
+    for name, cells in columns.items():
+        if key(name) in ("hour", "time") or all(map(CLOCK.match, cells)):
+            raise InputError(
+                f"In {table.name}, {name!r} may be the time of day. If so, set time_column to "
+                f"'{dates},{name}'. For a forecast by the day, set it to {dates!r}."
+            )
+    return dates
 
 
 def time_positions(table: Table, time: str) -> list[int]:

@@ -23,6 +23,7 @@ RECENT_DAYS = 56
 HOUR, DAY = pd.Timedelta(hours=1), pd.Timedelta(days=1)
 # Keeps a condition's column apart from ours, whatever it is called.
 PREFIX = "condition: "
+BLANK = "(blank)"
 
 
 @dataclass(frozen=True)
@@ -67,17 +68,36 @@ class Conditions:
                     f"{self.file} has no {name!r} for any hour of the history, so its effect "
                     "cannot be learned. Give the past conditions as well as those ahead."
                 )
-            last_hours = ahead.groupby("area", observed=True).tail(1)
-            lacking = last_hours[last_hours[column].isna()]
+            is_known = (
+                ahead[column]
+                .notna()
+                .groupby([ahead["area"], ahead["day"]], observed=True)
+            )
+            is_last = ~ahead.duplicated("area", keep="last")
+            lacking = ahead[
+                ~is_known.transform("any") | (is_last & ahead[column].isna())
+            ]
             if len(lacking):
-                place = (
-                    f" for {listing(lacking['area'])}" if "area" in self.values else ""
-                )
+                first = lacking.loc[lacking["time"].idxmin()]
+                place = f" in {first['area']!r}" if "area" in self.values else ""
                 raise InputError(
-                    f"The conditions in {self.file} stop before the forecast ends: they have no "
-                    f"{name!r}{place} at {lacking['time'].max():%Y-%m-%d %H:%M}. Add the "
-                    "conditions that you expect, or set an earlier as_of or fewer horizon_days."
+                    f"The conditions in {self.file} stop before the forecast ends, or skip a day: "
+                    f"there is no {name!r}{place} for {first['time']:%Y-%m-%d %H:%M}. Give every "
+                    "day's expected conditions, or set an earlier as_of or fewer horizon_days."
                 )
+
+    def notes(self, history: pd.DataFrame, ahead: pd.DataFrame) -> list[str]:
+        """A sentence for each condition that has a word ahead which the history lacks."""
+        notes = []
+        for column in ahead[self.columns].select_dtypes("category"):
+            if new := set(ahead[column].dropna()) - set(
+                history[column].dropna().unique()
+            ):
+                notes.append(
+                    f"The history never had {listing(sorted(new))} as its "
+                    f"{column.removeprefix(PREFIX)}, so the forecast cannot allow for that."
+                )
+        return notes
 
 
 def effects_of(
@@ -196,6 +216,9 @@ def _read_values(cells: pd.DataFrame, table: Table) -> pd.DataFrame:
                 f"{MAX_LEVELS} different values. Simplify it, or take it out."
             )
     words = [name for name, kind in kinds.items() if kind != "number"]
+    values[words] = values[words].fillna(
+        BLANK
+    )  # as in a column of campaigns, on most days
     return values.astype(dict.fromkeys(words, "category")).add_prefix(PREFIX)
 
 

@@ -24,8 +24,9 @@ WEEK = pd.Timedelta(weeks=1)
 MOST_WEEKS = 60
 FEWEST_WEEKS = 12
 MOST_HOURS = 1_500_000
-# Added to both sides of a ratio, as a share of the area's mean, so a quiet hour's stays sane.
-CUSHION = 0.02
+# Added to both sides of a ratio, or one request in a quiet hour would be a huge departure.
+CUSHION_SHARE = 0.02  # of the area's mean
+CUSHION_REQUESTS = 0.3
 
 
 @dataclass(frozen=True)
@@ -160,7 +161,7 @@ class DemandModel:
         ordinary = shape * level[:, None, None]
         return _Outlook(
             ordinary=ordinary,
-            cushion=CUSHION * usual.mean_of(ordinary, (1, 2)) + 1e-6,
+            cushion=CUSHION_SHARE * usual.mean_of(ordinary, (1, 2)) + CUSHION_REQUESTS,
             clues=clues.from_earlier_weeks(earlier, shape, level, self._is_weekend),
             lately={
                 name: clues.lately(self._cubes[name][:, :week])

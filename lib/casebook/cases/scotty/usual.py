@@ -11,6 +11,9 @@ import numpy as np
 from casebook.learn.scores import ratio
 
 RECENT_WEEKS = 8  # that the level and the noise are measured on
+LEVEL_DOUBT = (
+    10  # imaginary requests that came as due, which steady a quiet area's level
+)
 # The median of the gaps between successive normal values, in standard deviations.
 MEDIAN_GAP = 0.954
 
@@ -86,9 +89,9 @@ def daily_totals(weeks: np.ndarray, shape: np.ndarray) -> tuple[np.ndarray, np.n
 
 
 def recent_ratio(actual: np.ndarray, due: np.ndarray, half_life: float) -> np.ndarray:
-    """`actual` over `due` along the days, of which the older weigh less; 1 if none is known."""
+    """`actual` over `due` along the days, of which the older weigh less."""
     weights = 0.5 ** (np.arange(actual.shape[-1])[::-1] / half_life)
-    return np.nan_to_num(ratio(actual @ weights, due @ weights), nan=1, posinf=1)
+    return (actual @ weights + LEVEL_DOUBT) / (due @ weights + LEVEL_DOUBT)
 
 
 def _noise(weeks: np.ndarray) -> np.ndarray:

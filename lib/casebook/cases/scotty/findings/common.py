@@ -25,7 +25,7 @@ def dates_of(outcome: Mapping[str, Any]) -> str:
 
 
 def amount(expected: float) -> str:
-    return f"{expected:,.0f}" if expected >= 2 else f"{expected:.1f}"
+    return f"{expected:,.0f}" if expected >= 10 else f"{expected:.1f}"
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ class CommonFindings:
                 )
         elif grid.closed.any():
             yield phrase(
-                "Hours that are silent week after week ({share:.0%} of the week{shut}) count "
+                "Hours that are regularly silent ({share:.0%} of the week{shut}) count "
                 "as closed: nothing is forecast for them, and they earn no score.",
                 share=grid.closed.mean(),
                 shut=phrase(", with all of {days}", days=join(shut)) if shut else "",

@@ -10,6 +10,7 @@ from casebook.cases.scotty.findings.common import CommonFindings, amount, dates_
 from casebook.show.prose import count, finding, phrase, plural
 
 WEEK = pd.Timedelta(weeks=1)
+BEYOND_LUCK = 2  # standard deviations of a count
 VERDICTS = {"better": "beats", "tie": "ties with", "worse": "loses to"}
 
 
@@ -59,27 +60,33 @@ class DemandFindings(CommonFindings):
         ].sum()
         area, day = (daily["expected_requests"] - daily["requests"]).abs().idxmax()
         change = pairs["expected_requests"].sum() / pairs["requests"].sum() - 1
+        now, then = daily.loc[area, day]
+        most = ""
+        if abs(now - then) > BEYOND_LUCK * max(now, then) ** 0.5:
+            most = phrase(
+                " {day}{where} differs most, at {now} against {then:,.0f}.",
+                day=f"{day:%A} {day.day}",
+                where=self._where(area),
+                now=amount(now),
+                then=then,
+            )
+        way = "more" if change > 0 else "fewer"
         finding(
-            "**Against last week,** that is {change}. {day:%A}{where} differs most, at "
-            "{now} against {then:,}.",
-            change=f"{abs(change):.0%} {'more' if change > 0 else 'fewer'}"
-            if abs(change) >= 0.005
-            else "no change",
-            day=day,
-            where=self._where(area),
-            now=amount(daily["expected_requests"][area, day]),
-            then=daily["requests"][area, day],
+            "**Against last week,** that is {change}.{most}",
+            change=f"{abs(change):.0%} {way}" if abs(change) >= 0.005 else "no change",
+            most=most,
         )
 
     def roster(
         self, service_level: float, wait_seconds: float, replay: pd.DataFrame
     ) -> None:
-        """`replay` has our past rosters in its first row, and the usual week's in its second."""
+        """`replay` has our past rosters in its first row, and the rival's in its second."""
         record = ""
         if len(replay):
             record = phrase(
-                " Past rosters made this way would have reached {ours[service]:.0%}. The usual "
-                "week's would have reached {usual[service]:.0%}, with {share:.0%} of the hours.",
+                " Past rosters made this way would have reached {ours[service]:.0%}. Those "
+                "from the four-week mean would have reached {usual[service]:.0%}, with "
+                "{share:.0%} as many staff hours.",
                 ours=replay.iloc[0],
                 usual=replay.iloc[1],
                 share=replay["staff_hours"].iloc[1]
@@ -125,11 +132,10 @@ class DemandFindings(CommonFindings):
     def in_the_event(self, name: str, outcome: Mapping[str, Any] | None) -> None:
         if outcome:
             finding(
-                "**{name}** ({days}) expected {o[expected_requests]:,.0f} in the {known} "
-                "that are now known, and {o[requests]:,} came.",
+                "**{name}** ({days}) expected {o[expected_requests]:,.0f} in the part "
+                "that is now known, and {o[requests]:,} came.",
                 name=name,
                 days=dates_of(outcome),
-                known=count(outcome["hours"], self._period),
                 o=outcome,
             )
 
