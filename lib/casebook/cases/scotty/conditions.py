@@ -15,12 +15,15 @@ from casebook.read.spellings import match_known
 from casebook.read.table import Table, open_table
 from casebook.read.times import read_times
 
-MAX_ROWS, MAX_CONDITIONS, MAX_LEVELS = 2_000_000, 20, 20
+MAX_ROWS = 2_000_000
+MAX_CONDITIONS = 20
+MAX_LEVELS = 20
 REPEATS = 0.3  # of the rows; two for each time would make half
 FEW_VALUES = 5
 FEWEST_DAYS = 2  # on which a value was seen, for its effect to be told
 RECENT_DAYS = 56
-HOUR, DAY = pd.Timedelta(hours=1), pd.Timedelta(days=1)
+HOUR = pd.Timedelta(hours=1)
+DAY = pd.Timedelta(days=1)
 # Keeps a condition's column apart from ours, whatever it is called.
 PREFIX = "condition: "
 BLANK = "(blank)"
@@ -68,15 +71,10 @@ class Conditions:
                     f"{self.file} has no {name!r} for any hour of the history, so its effect "
                     "cannot be learned. Give the past conditions as well as those ahead."
                 )
-            is_known = (
-                ahead[column]
-                .notna()
-                .groupby([ahead["area"], ahead["day"]], observed=True)
-            )
+            per_day = ahead.groupby(["area", "day"], observed=True)[column]
+            is_day_missing = per_day.transform("count") == 0
             is_last = ~ahead.duplicated("area", keep="last")
-            lacking = ahead[
-                ~is_known.transform("any") | (is_last & ahead[column].isna())
-            ]
+            lacking = ahead[is_day_missing | (is_last & ahead[column].isna())]
             if len(lacking):
                 first = lacking.loc[lacking["time"].idxmin()]
                 place = f" in {first['area']!r}" if "area" in self.values else ""
@@ -90,9 +88,8 @@ class Conditions:
         """A sentence for each condition that has a word ahead which the history lacks."""
         notes = []
         for column in ahead[self.columns].select_dtypes("category"):
-            if new := set(ahead[column].dropna()) - set(
-                history[column].dropna().unique()
-            ):
+            seen = set(history[column].dropna().unique())
+            if new := set(ahead[column].dropna()) - seen:
                 notes.append(
                     f"The history never had {listing(sorted(new))} as its "
                     f"{column.removeprefix(PREFIX)}, so the forecast cannot allow for that."
@@ -124,28 +121,24 @@ def _what_ifs(
     One with few values takes each in turn. Any other moves down and up by about its standard
     deviation in the last weeks, within the values that the history has.
     """
-    name, seen = column.removeprefix(PREFIX), history[column].dropna()
+    name = column.removeprefix(PREFIX)
+    seen = history[column].dropna()
+    settings = {}
     if seen.dtype == "category" or seen.nunique() <= FEW_VALUES:
         days_seen = history.groupby(column, observed=True)["day"].nunique()
-        settings = {
-            f"{name}: always {value if isinstance(value, str) else format(value, 'g')}": pd.Series(
-                value, ahead.index, seen.dtype
-            )
-            for value in days_seen.index[days_seen >= FEWEST_DAYS]
-        }
+        for value in days_seen.index[days_seen >= FEWEST_DAYS]:
+            text = value if isinstance(value, str) else f"{value:g}"
+            settings[f"always {text}"] = pd.Series(value, ahead.index, seen.dtype)
     else:
-        recent = history["day"] > history["day"].max() - RECENT_DAYS * DAY
-        step = float(
-            f"{np.nan_to_num(history[column][recent].std()) or seen.std():.1g}"
-        )
-        settings = {
-            f"{name}: {step:g} {word}": (ahead[column] + sign * step).clip(
-                seen.min(), seen.max()
-            )
-            for word, sign in (("lower", -1), ("higher", 1))
-        }
+        is_recent = history["day"] > history["day"].max() - RECENT_DAYS * DAY
+        spread = np.nan_to_num(history[column][is_recent].std()) or seen.std()
+        step = float(f"{spread:.1g}")
+        for word, sign in (("lower", -1), ("higher", 1)):
+            moved = ahead[column] + sign * step
+            settings[f"{step:g} {word}"] = moved.clip(seen.min(), seen.max())
     return {
-        label: ahead.assign(**{column: values}) for label, values in settings.items()
+        f"{name}: {change}": ahead.assign(**{column: values})
+        for change, values in settings.items()
     }
 
 
@@ -216,9 +209,8 @@ def _read_values(cells: pd.DataFrame, table: Table) -> pd.DataFrame:
                 f"{MAX_LEVELS} different values. Simplify it, or take it out."
             )
     words = [name for name, kind in kinds.items() if kind != "number"]
-    values[words] = values[words].fillna(
-        BLANK
-    )  # as in a column of campaigns, on most days
+    # A blank is a value too, as in a column of campaigns on most days.
+    values[words] = values[words].fillna(BLANK)
     return values.astype(dict.fromkeys(words, "category")).add_prefix(PREFIX)
 
 

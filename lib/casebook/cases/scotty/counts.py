@@ -8,15 +8,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
+# With fewer errors to go by, a forecast is taken to miss by a fifth, beyond chance.
 FEWEST_ERRORS = 20
+ASSUMED_SWING = 0.2
 # Quiet and busy hours miss in different ways, so each band of size has its own errors.
 MOST_BANDS = 4
 ERRORS_FOR_A_BAND = 100
-LARGEST = (
-    10  # spreads; an hour that was forecast at next to nothing can miss by any number
-)
-# With fewer errors than that to go by, a forecast is taken to miss by a fifth, beyond chance.
-ASSUMED_SWING = 0.2
+# In spreads. An hour that was forecast at next to nothing can miss by any number of them.
+LARGEST = 10
 
 
 class Errors:
@@ -44,12 +43,10 @@ class Errors:
     @classmethod
     def of(cls, weeks: Sequence[pd.DataFrame], expected: str, actual: str) -> Self:
         """From two columns of any number of earlier forecasts."""
-        return cls(
-            *(
-                np.concatenate([[], *(week[name] for week in weeks)])
-                for name in (expected, actual)
-            )
-        )
+        if not weeks:
+            return cls([], [])
+        hours = pd.concat([week[[expected, actual]] for week in weeks])
+        return cls(hours[expected], hours[actual])
 
     def _spread(self, expected: np.ndarray) -> np.ndarray:
         return np.sqrt(expected + (self._swing * expected) ** 2).clip(1e-6)

@@ -68,23 +68,23 @@ class DemandModel:
             self.calendar, self._first, self._cubes["requests"]
         )
 
-        outlooks = {week: self._outlook(week) for week in range(1, weeks + 1)}
-        self._ahead = outlooks.pop(weeks)
-        for week, outlook in outlooks.items():
+        # The outlook for week n is at n - 1, and the last is that for the days ahead.
+        self._outlooks = [self._outlook(week) for week in range(1, weeks + 1)]
+        for week, outlook in enumerate(self._outlooks[:-1], 1):
             self._special.learn(week, outlook.ordinary)
 
         # Nothing was known before the first week, and special days are learned apart.
         rows = self.calendar.ordinary(past[past["day"] >= self._first + WEEK])
         days = rows["day"].nunique()
         self._say = days / (days + self.doubt_days)
-        self._fitted = self._fit_trees(rows, outlooks) if days else None
+        self._fitted = self._fit_trees(rows) if days else None
         return self
 
-    def _fit_trees(self, rows: pd.DataFrame, outlooks: dict[int, _Outlook]) -> Any:
+    def _fit_trees(self, rows: pd.DataFrame) -> Any:
         area, day, hour = self._place(rows)
-        week = ((rows["day"] - self._first) // WEEK).to_numpy()
-        cushion = np.array([each.cushion for each in outlooks.values()])[week - 1, area]
-        ordinary = np.array([each.ordinary for each in outlooks.values()])
+        week = self._week(rows)
+        cushion = np.array([each.cushion for each in self._outlooks])[week - 1, area]
+        ordinary = np.array([each.ordinary for each in self._outlooks])
         size = np.nan_to_num(ordinary[week - 1, area, day, hour] + cushion)
         actual = rows["requests"].to_numpy() + cushion
         if not size.any():
@@ -95,20 +95,11 @@ class DemandModel:
         importance = size * 0.5 ** (7 * (week.max() - week) / self.row_half_life)
         chance = (self.most_rows * importance / importance.sum()).clip(max=1)
         is_drawn = np.random.default_rng(self.seed).random(len(rows)) < chance
-        weight = (importance * is_drawn) / chance.clip(
-            1e-12
-        )  # which undoes the drawing
-
-        parts, drawn = [], []
-        for number in np.unique(week[is_drawn]):
-            in_week = np.flatnonzero(week == number)
-            features = self._features(rows.iloc[in_week], outlooks[number])
-            parts.append(features[is_drawn[in_week]])
-            drawn += in_week[is_drawn[in_week]].tolist()
+        weight = importance[is_drawn] / chance[is_drawn]  # which undoes the drawing
         return clone(self.trees).fit(
-            np.concatenate(parts),
-            actual[drawn] / size[drawn],
-            sample_weight=weight[drawn] / weight[drawn].mean(),
+            self._features(rows)[is_drawn],
+            actual[is_drawn] / size[is_drawn],
+            sample_weight=weight / weight.mean(),
         )
 
     def predict(self, hours: pd.DataFrame) -> pd.DataFrame:
@@ -119,10 +110,11 @@ class DemandModel:
         span what special days have done.
         """
         area, day, hour = self._place(hours)
-        ordinary = expected = self._ahead.ordinary[area, day, hour]
+        ahead = self._outlooks[-1]
+        ordinary = expected = ahead.ordinary[area, day, hour]
         if self._fitted is not None:
-            departure = self._fitted.predict(self._features(hours, self._ahead))
-            size = ordinary + self._ahead.cushion[area]
+            departure = self._fitted.predict(self._features(hours))
+            size = ordinary + ahead.cushion[area]
             expected = ordinary + self._say * (departure - 1) * size
         expected = expected * self._special.effects(hours["day"], area, hour)
         # An area without a past is taken to be like the others.
@@ -147,11 +139,14 @@ class DemandModel:
         day = (hours["day"] - self._first).dt.days.to_numpy()
         return hours["area"].cat.codes.to_numpy(), day % 7, hours["hour"].to_numpy()
 
+    def _week(self, hours: pd.DataFrame) -> np.ndarray:
+        return ((hours["day"] - self._first) // WEEK).to_numpy()
+
     def _cube(self, past: pd.DataFrame, column: str, weeks: int) -> np.ndarray:
         shape = (len(past["area"].cat.categories), weeks, 7, 24)
         cube = np.full(shape, np.nan, np.float32)
         area, day, hour = self._place(past)
-        cube[area, (past["day"] - self._first) // WEEK, day, hour] = past[column]
+        cube[area, self._week(past), day, hour] = past[column]
         return cube
 
     def _outlook(self, week: int) -> _Outlook:
@@ -174,17 +169,22 @@ class DemandModel:
         chosen = hours[list(self.conditions)]
         return pd.get_dummies(chosen) if self.conditions else chosen
 
-    def _features(self, hours: pd.DataFrame, outlook: _Outlook) -> np.ndarray:
+    def _features(self, hours: pd.DataFrame) -> np.ndarray:
+        """Each hour's clues as they stood before its week, or before the forecast began."""
         area, day, hour = self._place(hours)
+        at = self._week(hours).clip(max=len(self._outlooks)) - 1
         columns = [area, day, hour, hours["weekday"].to_numpy()]
-        columns += [clue[area, day, hour] for clue in outlook.clues.values()]
+        for name in self._outlooks[0].clues:
+            clue = np.array([each.clues[name] for each in self._outlooks], np.float32)
+            columns.append(clue[at, area, day, hour])
         columns += list(self.calendar.flags(hours["day"]).T)
         for name, values in self._as_numbers(hours).items():
-            if name not in outlook.lately:
+            if name not in self._numeric:
                 columns.append(values)
                 continue
-            lately = pd.Series(outlook.lately[name][area, hour], hours.index)
+            means = np.array([each.lately[name] for each in self._outlooks])
+            lately = pd.Series(means[at, area, hour], hours.index)
             gap = (values - lately).fillna(0)
             whole_days_gap = gap.groupby([area, hours["day"]]).transform("mean")
             columns += [values.fillna(lately).fillna(0), gap, whole_days_gap]
-        return np.column_stack(columns).astype(np.float32)
+        return np.array(columns, np.float32).T

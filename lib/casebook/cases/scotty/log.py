@@ -116,15 +116,11 @@ def _open(source: str | Path, expected: list[str]) -> list[Table]:
 def _refuse_a_table_of_counts(log: Log, layout: Layout) -> None:
     """A log's rows vary from hour to hour. A table that is already counted has just so many."""
     table = layout.table
-    others = set(range(len(table.columns))) - {
-        *layout.time,
-        layout.area,
-        layout.identifier,
-    }
+    taken = {*layout.time, layout.area, layout.identifier}
     numeric = [
-        table.columns[at]
-        for at in sorted(others)
-        if any(row[at][:1].isdecimal() for row in table.sample)
+        name
+        for at, name in enumerate(table.columns)
+        if at not in taken and any(row[at][:1].isdecimal() for row in table.sample)
     ]
     commonest = log.counts["rows"].value_counts(normalize=True).iloc[0]
     if numeric and commonest > REGULAR_SHARE and _is_on_a_timetable(layout):
