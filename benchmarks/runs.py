@@ -63,14 +63,16 @@ def sweep(scratch: Path) -> None:
 
 def large_inputs(scratch: Path) -> None:
     """Whole reports on inputs far from the defaults."""
+    areas = inputs.log(scratch / "areas.csv", 3_000_000, areas=500)
     year = inputs.log(scratch / "year.csv", 2_000_000, 20, days=365)
     pictures = inputs.pictures(scratch / "pictures", 2_000)
     numbers = inputs.table(scratch / "numbers.csv", 3_000)
     pd.read_csv(numbers).drop(columns="site").dropna().to_csv(numbers, index=False)
     work = {
-        "500 areas": (
-            "scotty",
-            {"data": inputs.log(scratch / "areas.csv", 3_000_000, areas=500)},
+        "500 areas": ("scotty", {"data": areas}),
+        "a roster for them": (
+            "demand",
+            {"data": areas, "area_column": "src_area", "handle_minutes": 3},
         ),
         "a year": ("scotty", {"data": year}),
         "a lesson on that year": ("scotty-lesson", {"data": year}),

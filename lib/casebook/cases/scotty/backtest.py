@@ -9,6 +9,7 @@ from scipy import stats
 from casebook.learn.scores import binary_rates
 
 BUSY_REQUESTS = 5
+SMALLEST_GAP = 0.01  # of the rival's loss; a smaller one is a tie, however steady
 DAY, WEEK = pd.Timedelta(days=1), pd.Timedelta(weeks=1)
 
 
@@ -36,6 +37,8 @@ def errors(expected: pd.Series, actual: pd.Series) -> dict[str, float]:
 
 def compare(ours: pd.Series, theirs: pd.Series, days: pd.Series) -> str:
     """`better`, `worse` or `tie`, for two forecasts' losses on the same hours."""
+    if abs(ours.mean() - theirs.mean()) < SMALLEST_GAP * theirs.mean():
+        return "tie"
     if is_clearly_positive(theirs - ours, days, 0.95):
         return "better"
     return "worse" if is_clearly_positive(ours - theirs, days, 0.95) else "tie"
