@@ -134,7 +134,8 @@ def test_reports(published, case, expected):
     assert not page.select(".notice, .showing details")
     assert str(ROOT) not in prose and f"{Path.home()}/" not in prose
     assert all(len(image["alt"]) > 20 for image in page.select("img"))
-    assert page.select_one("#findings figure") and len(page.select("figure")) >= 3
+    assert page.select_one("#findings figure")
+    assert len(page.select("figure")) >= (3 if case == "demand" else 5)
     if case in CASES:
         found = metrics(folder)
         assert found["chosen"] in found["models"]

@@ -9,17 +9,17 @@ from casebook.cases.scotty import usual
 from casebook.learn.scores import ratio
 
 # Half-lives, in days.
-QUICK_MEAN, SLOW_MEAN = 10, 112
+QUICK_MEAN = 10
+SLOW_MEAN = 112
 LEVELS = (1, 4, 14)
 LATELY = 7
 MEDIAN_WEEKS = 5
 
 
 def from_earlier_weeks(
-    weeks: np.ndarray, shape: np.ndarray, level: np.ndarray, is_weekend: np.ndarray
+    weeks: np.ndarray, ordinary: np.ndarray, is_weekend: np.ndarray
 ) -> dict[str, np.ndarray]:
     """Other ways to guess each hour, each over the usual week; and how busy the hour is."""
-    ordinary = shape * level[:, None, None]
     quick = usual.weighted_sums(weeks, QUICK_MEAN)
     guesses = {
         "last week": weeks[:, -1],
@@ -40,7 +40,7 @@ def from_earlier_weeks(
         found[f"level over {half_life} days"] = recent[:, None, None]
     found["size"] = ratio(ordinary, usual.mean_of(ordinary, (1, 2))[:, None, None])
     return {
-        name: np.broadcast_to(np.nan_to_num(clue, nan=1), shape.shape)
+        name: np.broadcast_to(np.nan_to_num(clue, nan=1), ordinary.shape)
         for name, clue in found.items()
     }
 

@@ -48,9 +48,8 @@ class Layout:
     time: list[int]  # one column, or a date and a time of day
     area: int | None  # None for one place
     status: int | None
-    counts: list[
-        int
-    ]  # requests and perhaps unserved, where the data is already counted
+    # Requests and perhaps unserved, where the data is already counted.
+    counts: list[int]
     identifier: int | None
     has_verdicts: bool
 
@@ -139,7 +138,13 @@ def find_layout(table: Table, wanted: Wanted, unserved: Sequence[str]) -> Layout
         )
 
     return Layout(
-        table, time_at, area_at, status_at, [], _identifier(table), has_verdicts=False
+        table,
+        time_at,
+        area_at,
+        status_at,
+        [],
+        _identifier(table, values),
+        has_verdicts=False,
     )
 
 
@@ -153,7 +158,7 @@ def find_demand_layout(
         area=table.position(area, "area_column") if area else None,
         status=None,
         counts=[table.position(requests, "requests_column")] if requests else [],
-        identifier=None if requests else _identifier(table),
+        identifier=None if requests else _identifier(table, _distinct_values(table)),
         has_verdicts=False,
     )
 
@@ -201,8 +206,7 @@ def _distinct_values(table: Table) -> list[set[str]]:
     ]
 
 
-def _identifier(table: Table) -> int | None:
-    values = _distinct_values(table)
+def _identifier(table: Table, values: list[set[str]]) -> int | None:
     distinct_rows = len(set(map(tuple, table.sample)))
     identifiers = (
         at

@@ -48,7 +48,9 @@ class DemandModel:
     calendar: Calendar
     most_rows: int  # that the trees learn from
     row_half_life: float  # in days
-    doubt_days: int  # with this many days to learn from, the trees get half a say
+    doubt_days: (
+        int  # with this many days to learn from, half of the trees' correction is used
+    )
     conditions: Sequence[str] = ()
     seed: int = 0
 
@@ -76,7 +78,7 @@ class DemandModel:
         # Nothing was known before the first week, and special days are learned apart.
         rows = self.calendar.ordinary(past[past["day"] >= self._first + WEEK])
         days = rows["day"].nunique()
-        self._say = days / (days + self.doubt_days)
+        self._trust = days / (days + self.doubt_days)
         self._fitted = self._fit_trees(rows) if days else None
         return self
 
@@ -115,7 +117,7 @@ class DemandModel:
         if self._fitted is not None:
             departure = self._fitted.predict(self._features(hours))
             size = ordinary + ahead.cushion[area]
-            expected = ordinary + self._say * (departure - 1) * size
+            expected = ordinary + self._trust * (departure - 1) * size
         expected = expected * self._special.effects(hours["day"], area, hour)
         # An area without a past is taken to be like the others.
         typical = np.nan_to_num(usual.mean_of(expected, 0))
@@ -157,7 +159,7 @@ class DemandModel:
         return _Outlook(
             ordinary=ordinary,
             cushion=CUSHION_SHARE * usual.mean_of(ordinary, (1, 2)) + CUSHION_REQUESTS,
-            clues=clues.from_earlier_weeks(earlier, shape, level, self._is_weekend),
+            clues=clues.from_earlier_weeks(earlier, ordinary, self._is_weekend),
             lately={
                 name: clues.lately(self._cubes[name][:, :week])
                 for name in self._numeric

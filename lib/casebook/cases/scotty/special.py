@@ -109,11 +109,12 @@ def _holidays(code: str, region: str | None, years: range) -> pd.DataFrame:
     local = local or [own]
     kept = Counter(day for each in local for day in each)
     names = {day: name for each in [*local, own] for day, name in each.items()}
-    rows = {
-        pd.Timestamp(day): (name, "holiday" if share >= WIDELY_KEPT else "regional")
-        for day, name in names.items()
-        if (share := kept[day] / len(local)) > 0.5 or day in own
-    }
+    rows = {}
+    for day, name in names.items():
+        share = kept[day] / len(local)
+        if share > 0.5 or day in own:
+            kind = "holiday" if share >= WIDELY_KEPT else "regional"
+            rows[pd.Timestamp(day)] = (name, kind)
     return pd.DataFrame(
         list(rows.values()), pd.DatetimeIndex(list(rows)), ["name", "kind"]
     )

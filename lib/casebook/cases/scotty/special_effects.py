@@ -58,10 +58,9 @@ class SpecialEffects:
         """A special day that is silent, between days that are on record, is a real zero."""
         by_day = self._requests.reshape(len(self._requests), -1, 24)
         at = 7 * week + weekday
-        is_on_record = np.isfinite(by_day[:, max(at - NEARBY_DAYS, 0) : at]).any((1, 2))
-        is_on_record &= np.isfinite(by_day[:, at + 1 : at + 1 + NEARBY_DAYS]).any(
-            (1, 2)
-        )
+        before = by_day[:, max(at - NEARBY_DAYS, 0) : at]
+        after = by_day[:, at + 1 : at + 1 + NEARBY_DAYS]
+        is_on_record = np.isfinite(before).any((1, 2)) & np.isfinite(after).any((1, 2))
         is_shut = is_on_record & np.isnan(by_day[:, at]).all(1)
         is_usually_open = np.isfinite(self._requests[:, :week, weekday]).any(1)
         return np.where(is_shut[:, None] & is_usually_open, 0, by_day[:, at])

@@ -35,6 +35,7 @@ class Queue:
         # Rounding leaves few different rows, however many areas there are.
         rates, position = np.unique(scenarios.round(1), axis=0, return_inverse=True)
         load = rates.max(1) * self.handle_minutes / 60
+        # We halve the gap between a number that is too few and one that is surely enough.
         too_few = np.full(len(rates), -1.0)
         enough = np.ceil(load + 10 * np.sqrt(load) + 10)
         while (enough - too_few > 1).any():

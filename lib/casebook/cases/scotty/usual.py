@@ -11,9 +11,8 @@ import numpy as np
 from casebook.learn.scores import ratio
 
 RECENT_WEEKS = 8  # that the level and the noise are measured on
-LEVEL_DOUBT = (
-    10  # imaginary requests that came as due, which steady a quiet area's level
-)
+# Imaginary requests that came as due. They steady a quiet area's level.
+LEVEL_DOUBT = 10
 # The median of the gaps between successive normal values, in standard deviations.
 MEDIAN_GAP = 0.954
 
