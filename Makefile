@@ -25,7 +25,7 @@ test: $(INSTALLED)
 oldest: $(INSTALLED)
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/oldest
 	$(BIN)/uv pip install --quiet --python .venv/oldest --resolution lowest-direct \
-		--only-binary :all: --no-binary casebook '.[search]'
+		--only-binary :all: --no-binary casebook '.[tensorboard]'
 	.venv/oldest/bin/casebook run $(basename $(notdir $(wildcard params/*-quick.yaml))) \
 		--out .venv/oldest/runs
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from benchmarks import truths
 from benchmarks.cells import run
+from casebook.cases.glass import evaluation
 
 SEEDS = range(40)
 
@@ -32,20 +33,19 @@ def intervals(scratch: Path) -> None:
         found = []
         for seed in SEEDS:
             report, new = _glass(scratch, table(seed)), table(seed + 500, 5000)
-            answers = report["model"].answer(new.drop(columns="label"))
-            truth = (new["label"] == "well").to_numpy(int)
-            real, (low, high) = (
-                np.mean(answers.classes == truth),
-                report["interval"]["accuracy"],
-            )
-            covered = answers.plausible[np.arange(len(new)), truth].mean()
+            answers = report["model"].predict_frame(new.drop(columns="label"))
+            results = evaluation.with_truth(answers, new["label"])
+            real = evaluation.scores(results)["accuracy"]
+            low, high = report["interval"]["accuracy"]
+            sets = evaluation.set_scores(results)
+            bias = report["score"]["accuracy"] - real
             found.append(
-                [low <= real <= high, report["score"]["accuracy"] - real, covered]
+                [low <= real <= high, bias, sets["coverage"], sets["alone_right"]]
             )
-        held, bias, sets = np.mean(found, axis=0)
+        held, bias, covered, alone_right = np.nanmean(found, axis=0)
         print(
             f"  {table.__name__}: held {held:.0%}; quoted minus real {100 * bias:+.1f} points; "
-            f"90% sets cover {sets:.1%}",
+            f"90% sets cover {covered:.1%}; sets of one are right {alone_right:.1%}",
             flush=True,
         )
 

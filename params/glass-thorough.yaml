@@ -1,5 +1,4 @@
 # More repeats, more trees, and a search inside the training rows of each fold.
-# Needs the `search` extra.
 repeats: 5
 trees: 300
 search: true

@@ -1,7 +1,6 @@
 """The report on a labelled table, and its saved model, on tables whose truth is known."""
 
-import gzip
-import json
+import re
 import shutil
 
 import nbformat
@@ -12,6 +11,7 @@ import skops.io
 from conftest import ROOT, casebook, metrics, page_of
 from scipy.special import expit
 
+from benchmarks import reasons
 from benchmarks.cells import run, run_cells
 from benchmarks.truths import (
     RNG,
@@ -27,8 +27,9 @@ from benchmarks.truths import (
     weak,
 )
 from casebook.cases.glass import storage
+from casebook.cases.glass.classifier import PooledClassifier
+from casebook.cases.glass.ensemble import Ensemble
 from casebook.errors import InputError
-from casebook.learn import recipes
 
 
 def report(folder, table, new=None, **parameters):
@@ -51,6 +52,7 @@ def test_noise_is_chance_however_its_rows_are_tied(tmp_path, table):
     assert found["interval"]["accuracy"][0] < 0.55
     if table is not noise:
         flattering = metrics(tmp_path)["random_folds"]["accuracy"]
+        assert found["score"]["accuracy"] < 0.7
         assert flattering > 0.8 and "random folds give" in found["first_screen"]
 
 
@@ -79,6 +81,91 @@ def test_a_rare_class_is_found_and_covered(tmp_path):
     assert max(low, 0.7) < (ill["prediction"] == "ill").mean() < high
     assert ill["plausible"].str.contains("ill").mean() > 0.82
     assert found["score"]["auc"] == pytest.approx(0.84, abs=0.07)
+
+
+def test_nothing_that_answers_a_row_has_learned_from_its_group(tmp_path, monkeypatch):
+    """Watches every ensemble and pool of a whole report."""
+    table = patients(1)
+    learned, checked = {}, []
+
+    def watch(kind, answering):
+        fit, answer = kind.fit, getattr(kind, answering)
+
+        def watched_fit(self, x, y):
+            learned[self] = set(table["patient"][x.index])
+            return fit(self, x, y)
+
+        def watched_answer(self, x):
+            if self in learned:  # the saved model is a copy
+                checked.append((kind, learned[self] & set(table["patient"][x.index])))
+            return answer(self, x)
+
+        monkeypatch.setattr(kind, "fit", watched_fit)
+        monkeypatch.setattr(kind, answering, watched_answer)
+
+    watch(Ensemble, "transform")
+    watch(PooledClassifier, "predict_frame")
+    report(tmp_path, table)
+    # Five splits by patient come first. The five random ones after them do share patients.
+    assert [kind for kind, _ in checked[:10]] == [Ensemble] * 5 + [PooledClassifier] * 5
+    assert [bool(shared) for _, shared in checked[:20]] == [False] * 10 + [True] * 10
+
+
+def test_the_lower_score_is_quoted_when_the_later_rows_are_the_easy_ones(tmp_path):
+    table = measures(600).assign(day=pd.date_range("2020-01-01", periods=600))
+    chance = np.where(table.index < 200, 0.3 + 0.4 * (table["a"] > 0), table["a"] > 0)
+    found = report(tmp_path, table.assign(label=classes(chance)))
+    forward, quoted = metrics(tmp_path)["models"]["Pool"], metrics(tmp_path)["score"]
+    # No model can be right on more than 9 in 10 of all the rows, except by luck.
+    assert quoted["accuracy"] < 0.92 < forward["accuracy"]
+    assert quoted["accuracy"] == metrics(tmp_path)["random_folds"]["accuracy"]
+    assert f"About {quoted['accuracy']:.0%} of new samples" in found["first_screen"]
+
+
+def test_the_cost_of_a_miss_sets_the_threshold_and_the_quoted_cost_holds(tmp_path):
+    new = rare(1, 8000)
+    found = report(tmp_path, rare(0, 3000), new, miss_cost=19)
+    predictions = pd.read_csv(tmp_path / "predictions.csv")
+    is_ill, alarm = new["label"] == "ill", predictions["prediction"] == "ill"
+    assert (
+        predictions["p_ill"][~alarm].max() <= 0.05 <= predictions["p_ill"][alarm].min()
+    )
+    real = 100 * (19 * (is_ill & ~alarm) + (~is_ill & alarm)).mean()
+    cost = {way: each["cost"] for way, each in metrics(tmp_path)["costs"].items()}
+    assert cost["answers"] == pytest.approx(real, rel=0.25)
+    assert cost["answers"] < 0.8 * cost["default"]
+    assert cost["never"] == pytest.approx(
+        1900 * (rare(0, 3000)["label"] == "ill").mean()
+    )
+    assert f"would cost {cost['default']:.1f}" in found["first_screen"]
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({"miss_cost": 5}, "need two classes"),
+        ({"miss_cost": 5, "recall": 0.9}, "only one"),
+    ],
+)
+def test_a_cost_that_cannot_apply_is_refused(tmp_path, parameters, message):
+    with pytest.raises(InputError, match=message):
+        run("glass", tmp_path, **parameters)
+
+
+def test_the_bundled_report_is_silent_on_what_its_data_lacks(published):
+    page = page_of(published["glass"])
+    for code in page.select("script, style, pre, .parameters, footer, details"):
+        code.extract()
+    prose = page.select_one("article").get_text(" ")
+    assert not re.findall(r"\bdates?\b|two classes|alarm|GridSearchCV|leakage", prose)
+    assert "Too rare to be covered" in prose and "For example, one sample" in prose
+    found = metrics(published["glass"])
+    assert sum(found["weights"].values()) == pytest.approx(1, abs=1e-5)
+    assert found["sets"]["too_rare"] == [
+        "Vehicle window, float",
+        "Container",
+        "Tableware",
+    ]
 
 
 def test_a_weak_pattern_is_found(tmp_path):
@@ -195,9 +282,12 @@ def trained(tmp_path_factory):
 
 
 def test_a_page_shows_no_row_of_the_users_data(trained):
-    page = (trained[0] / "report.html").read_text("utf-8")
-    assert "Person 0-" not in page and "Leeds" not in page
-    shown = page_of(trained[0]).get_text(" ")
+    page = page_of(trained[0])
+    # The new samples' reasons quote their own values, and no others.
+    (answers,) = page.select("table:-soup-contains('Reasons')")
+    answers.extract()
+    assert "Person 0-" not in str(answers) + str(page) and "Leeds" not in str(page)
+    shown = page.get_text(" ")
     for row in batch(200, 0)[list("abcd")].to_numpy():
         assert sum(f"{value:.4f}" in shown for value in row) < 2
 
@@ -228,8 +318,10 @@ def test_a_model_that_no_longer_loads_is_fitted_again_and_checked(trained, monke
     def changed(*_, **__):
         raise AttributeError("a later scikit-learn")
 
-    monkeypatch.setattr(skops.io, "load", changed)
-    assert storage.load_model(str(trained[0])).moved_by == pytest.approx(0, abs=1e-6)
+    monkeypatch.setattr(skops.io, "loads", changed)
+    loaded = storage.load_model(str(trained[0]))
+    assert loaded.moved_by == pytest.approx(0, abs=1e-6)
+    assert loaded.refitted_because == "model.skops could not be loaded"
 
 
 def test_what_goes_wrong_with_a_model_is_named(tmp_path, trained):
@@ -251,10 +343,26 @@ def test_what_goes_wrong_with_a_model_is_named(tmp_path, trained):
 
 
 @pytest.mark.parametrize(
-    "name", ["subprocess.Popen", "casebook.learn.recipes.build", "sklearn.base.clone"]
+    "causes", [reasons.sums, reasons.mixed, reasons.rules, reasons.product]
 )
-def test_a_model_file_can_name_nothing_but_estimators(trained, name):
-    saved = json.loads(gzip.decompress((trained[0] / storage.DESCRIPTION).read_bytes()))
-    saved["recipe"]["settings"]["encoder"]["estimator"] = name
-    with pytest.raises(InputError, match="only scikit-learn's estimators"):
-        recipes.build(saved["recipe"])
+def test_reasons_name_the_true_causes(tmp_path, causes):
+    found = reasons.shares_right(tmp_path, causes)
+    assert found["first is the strongest cause"] > 0.75
+    assert found["strongest is named"] > 0.95 and found["first is a cause"] > 0.95
+    assert found["named are causes"] > 0.8
+
+
+def test_a_reason_is_a_name_and_a_value_as_a_person_writes_it(tmp_path):
+    rng = RNG(0)
+    discount, minutes = rng.integers(60, size=400), rng.integers(360, 1200, 400)
+    table = pd.DataFrame(
+        {
+            "discount": [f"{each}%" for each in discount],
+            "arrived": [f"{each // 60}:{each % 60:02}" for each in minutes],
+            "label": np.where((discount > 40) | (minutes > 1000), "buy", "leave"),
+        }
+    )
+    new = pd.DataFrame({"discount": ["57%", "5%"], "arrived": ["9:30", "19:05"]})
+    found = report(tmp_path, table, new)["predictions"]
+    assert found["reasons"].tolist() == ["discount = 57%", "arrived = 19:05"]
+    assert found.columns[-1] == "reasons"

@@ -1,3 +1,4 @@
+import base64
 import re
 
 import pandas as pd
@@ -75,6 +76,32 @@ def test_a_skipped_section_loses_its_subsections_and_nothing_else(cell):
         "Not today.",
         "Two",
     ]
+
+
+def test_an_omitted_section_leaves_no_trace_but_the_findings(cell):
+    show.omit("Not today.")
+    omitted = cell()
+    show.finding("Found.")
+    page = render(
+        *map(new_markdown_cell, ["## One", "### Gone\n\nBefore"]),
+        omitted,
+        *map(new_markdown_cell, ["After", "#### Part"]),
+        cell("findings"),
+        new_markdown_cell("### Two"),
+    )
+    assert [h.get_text() for h in page.select("article :is(h2, h3, h4)")] == [
+        "One",
+        "Two",
+    ]
+    assert not re.search("Gone|Before|After|Not today", page.body.get_text())
+    assert page.select_one(".finding")
+
+
+def test_an_averaged_confusion_matrix_keeps_each_rows_total(cell):
+    table = pd.DataFrame([[51 + 1 / 3, 11 + 1 / 3, 7 + 1 / 3]] * 3, [*"abc"], [*"abc"])
+    plots.confusion_matrices({"Averaged": table}, "Confused")
+    svg = base64.b64decode(render(cell()).img["src"].partition(",")[2]).decode()
+    assert sum(map(int, re.findall(r">(\d+)</text>", svg))) == 3 * 70
 
 
 def test_a_skipped_section_does_not_take_the_findings_with_it(cell):

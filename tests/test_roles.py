@@ -178,7 +178,7 @@ def test_a_date_that_may_be_a_trait_serves_both_readings(tmp_path):
 
     new = members(500, 1)
     found = report(tmp_path, members(400, 0), new)
-    assert found["score"]["accuracy"] < found["rival"].scores()["accuracy"] - 0.1
+    assert found["score"]["accuracy"] < found["random_score"]["accuracy"] - 0.1
     assert "The saved model serves both" in found["first_screen"]
     model = storage.load_model(str(tmp_path)).model
     answers = model.predictions(model.read(str(tmp_path / "new.csv")))["prediction"]

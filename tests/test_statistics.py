@@ -4,14 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
-from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import StandardScaler
 
 from casebook.cases.scotty import features, outlook
 from casebook.learn import scores
-from casebook.learn.folds import forward_folds, periods
-from casebook.learn.importance import permutation_importance
-from casebook.learn.panel import Panel, pool, pool_weights
+from casebook.learn.folds import StratifiedGroupFolds, forward_folds, periods
 
 
 @given(st.integers(0, 999), st.integers(2, 4))
@@ -51,19 +47,15 @@ def test_the_interval_of_a_share_covers_even_near_100_per_cent(truth, units, siz
     assert np.median(high - low) < 0.45
 
 
-def test_the_pool_undoes_timidity_and_ignores_noise():
-    rng = np.random.default_rng(0)
-    chances = rng.dirichlet(np.ones(3), 4000)
-    labels, timid = rng.multinomial(1, chances).argmax(1), chances**0.5
-    members = [
-        np.full((4000, 3), 1 / 3),
-        timid / timid.sum(1, keepdims=True),
-        rng.permutation(chances),
-    ]
-    each = np.stack(members, 1)[None]
-    weights = pool_weights(each, labels, pull=2)
-    assert weights == pytest.approx([2, 0], abs=0.12)
-    np.testing.assert_allclose(pool(each, np.array([2, 0]))[0], chances)
+@given(st.integers(0, 999))
+def test_random_folds_test_each_row_once_a_repeat_and_keep_groups_whole(seed):
+    rng = np.random.default_rng(seed)
+    groups, y = rng.integers(25, size=80), rng.choice(["p", "q", "r"], 80)
+    folds = list(StratifiedGroupFolds(4, 2, seed).split(None, y, groups))
+    assert np.bincount(np.concatenate([test for _, test in folds])).tolist() == [2] * 80
+    for train, test in folds:
+        assert len(train) + len(test) == 80
+        assert not {*groups[train]} & {*groups[test]}
 
 
 @given(
@@ -79,18 +71,6 @@ def test_forward_folds_see_only_the_past_of_other_units(pairs):
         assert not {*units[train]} & {*units[test]}
     tested = np.concatenate([test for _, test in folds])
     assert len(tested) == len({*tested}) and times.argmax() in tested
-
-
-def test_importance():
-    x = pd.DataFrame(
-        np.random.default_rng(0).normal(size=(300, 2)), columns=["signal", "noise"]
-    )
-    labels = (x["signal"] > 0).to_numpy(int)
-    panel = Panel(StandardScaler(), {"line": LogisticRegression()}, 2).fit(
-        x[:200], labels[:200]
-    )
-    worth = permutation_importance([(panel, np.arange(200, 300))], [1], x, labels, 0)
-    assert worth["signal"] > 1 and abs(worth["noise"]) < 0.02
 
 
 def hours_of(days, areas="a"):

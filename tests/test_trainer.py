@@ -2,9 +2,11 @@ import keras
 import numpy as np
 import pytest
 from keras import layers
+from sklearn.pipeline import make_pipeline
 
 from casebook.learn import trainer
 from casebook.learn.network import NetworkClassifier
+from casebook.learn.search import tuned
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(103, 4)).astype("float32")  # leaves a partial batch
@@ -116,15 +118,13 @@ def test_a_fold_learns_nothing_from_the_one_before():
     )
 
 
-def test_the_tuner_picks_from_its_space():
-    search = pytest.importorskip("casebook.learn.search")
-
+def test_a_search_picks_the_networks_settings():
     def with_rate(inputs, classes, rate):
         model = build(inputs, classes)
         model.optimizer.learning_rate.assign(rate)
         return model
 
-    tuned = search.TunedNetwork(
-        NetworkClassifier(with_rate, epochs=10), {"rate": [0.0, 0.05]}
-    )
-    assert tuned.fit(X, (X[:, 1] > 0).astype(int)).best_estimator_.settings == (0.05,)
+    network = make_pipeline(NetworkClassifier(with_rate, epochs=10))
+    searched = tuned(network, {"settings": [(0.0,), (0.05,)]}, seed=0)
+    searched.fit(X, (X[:, 1] > 0).astype(int))
+    assert searched[-1].best_estimator_.settings == (0.05,)

@@ -87,9 +87,13 @@ def test_the_manuals_way_to_read_a_picture(tmp_path, published, monkeypatch, cap
 def test_a_model_of_format_1_answers_as_it_did(monkeypatch, refitted):
     """Its table has a date that was validated forward, per cent signs, prices and pairs."""
     if refitted:
-        monkeypatch.setattr(storage, "_estimators", None)
+        monkeypatch.setattr(storage, "_load_estimators", None)
     loaded = storage.load_model(str(RELEASED / "model"))
     now = loaded.model.predictions(loaded.model.read(str(RELEASED / "model/new.csv")))
     then = pd.read_csv(RELEASED / "model/predictions.csv")
     assert now["prediction"].tolist() == then["prediction"].tolist()
     assert now["p_buy"].tolist() == pytest.approx(then["p_buy"].tolist(), abs=0.01)
+    assert bool(loaded.refitted_because) == refitted
+    if not refitted:
+        assert now["p_buy"].tolist() == pytest.approx(then["p_buy"].tolist(), abs=1e-5)
+        assert now["plausible"].tolist() == then["plausible"].tolist()

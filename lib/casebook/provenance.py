@@ -21,7 +21,6 @@ LIBRARIES = [
     "tensorflow",
     "tensorflow-cpu",
     "keras",
-    "keras-tuner",
     "scikit-learn",
     "imbalanced-learn",
     "numpy",

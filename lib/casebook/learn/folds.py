@@ -1,12 +1,69 @@
-"""Folds that run forward in time."""
+"""Splitters for cross-validation that keep the rows of a group together."""
+
+import warnings
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.model_selection import StratifiedKFold
 
 from casebook.errors import InputError
 
 Fold = tuple[np.ndarray, np.ndarray]  # the rows to train on, and those to test on
 MOST_PURGED = 0.25
+FIRST_SHARE = 1 / 3  # of the rows, which only train
+STRETCHES = 12  # of time, for the intervals
+
+
+class StratifiedGroupFolds:
+    """Random folds of whole groups, each with about the same mix of classes.
+
+    scikit-learn's `StratifiedGroupKFold` takes seconds on a large table, and refuses a tiny one.
+    """
+
+    periods = None  # these folds know nothing of time
+
+    def __init__(self, n_splits: int, n_repeats: int = 1, seed: int = 0) -> None:
+        self.n_splits = n_splits
+        self.n_repeats = n_repeats
+        self.seed = seed
+
+    def split(self, x: object, y: ArrayLike, groups: np.ndarray) -> Iterator[Fold]:
+        names, first_rows = np.unique(groups, return_index=True)
+        classes = pd.factorize(np.asarray(y)[first_rows])[0]
+        parts = min(self.n_splits, np.bincount(classes).max())
+        for repeat in range(self.n_repeats):
+            splitter = StratifiedKFold(
+                parts, shuffle=True, random_state=self.seed + repeat
+            )
+            # It warns of rare classes, which the report names.
+            with warnings.catch_warnings(action="ignore"):
+                folds = list(splitter.split(names, classes))
+            for _, held in folds:
+                is_test = np.isin(groups, names[held])
+                yield np.flatnonzero(~is_test), np.flatnonzero(is_test)
+
+    def blocks(self, groups: np.ndarray) -> np.ndarray:
+        """A number for each row, which it shares with the rows that go wrong with it."""
+        return groups
+
+
+class ForwardFolds:
+    """The earliest third of the rows only trains. Each later period is tested on its past."""
+
+    def __init__(self, n_splits: int, times: pd.Series) -> None:
+        self.n_splits = n_splits
+        self.times = times
+        self.periods = periods(times, n_splits, FIRST_SHARE)
+
+    def split(self, x: object, y: object, groups: np.ndarray) -> Iterator[Fold]:
+        yield from forward_folds(self.periods, groups, self.n_splits)
+
+    def blocks(self, groups: np.ndarray) -> np.ndarray:
+        """Rows close in time go wrong together too. The coarser of the two counts."""
+        stretches = periods(self.times, STRETCHES, FIRST_SHARE)
+        return stretches if stretches.max() < groups.max() else groups
 
 
 def periods(times: pd.Series, count: int, first_share: float) -> np.ndarray:

@@ -63,7 +63,6 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
             for variable, value in zip(_state(self._model), start):
                 # Nothing from the fold before may reach this one.
                 variable.assign(value)
-            np.random.seed(self.seed)
             self.history_ = trainer.fit(
                 self._model,
                 x,
@@ -72,6 +71,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
                 self.epochs,
                 callbacks=callbacks,
                 validation_data=watch and (watch[0], self._one_hot(watch[1])),
+                seed=self.seed,
             )
             self.weights_ = self._model.get_weights()
         return self

@@ -53,6 +53,26 @@ def leading_first(cells: list[Any], tags: list[str]) -> list[Any]:
     return [cell for _, cell in sorted(zip(ranks, cells), key=lambda pair: pair[0])]
 
 
+def without_omitted(cells: list[Any]) -> list[Any]:
+    """The cells, less each section in which a cell called `show.omit`. The findings stay."""
+    kept: list[Any] = []
+    section_start, level, is_omitted = 0, 1, False
+    for cell in cells:
+        if own := headings(cell):
+            is_omitted = is_omitted and own[0][0] > level
+            if not is_omitted:
+                section_start, level = len(kept), own[0][0]
+        kept.append(cell)
+        is_omitted = is_omitted or bool(marks([cell]).get("omit"))
+        if is_omitted:
+            kept[section_start:] = [
+                each
+                for each in kept[section_start:]
+                if "findings" in each["metadata"].get("tags", [])
+            ]
+    return kept
+
+
 def marks(cells: Iterable[Any]) -> dict[str, Any]:
     """What the cells' outputs told the renderer."""
     outputs = [output for cell in cells for output in cell.get("outputs", [])]

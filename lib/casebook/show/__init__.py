@@ -12,13 +12,14 @@ from casebook.show.prose import (
     mark_simulated,
     note,
     notes,
+    omit,
     phrase,
     plural,
     say,
     shortened,
     skip,
 )
-from casebook.show.tables import model_summary, table, with_intervals
+from casebook.show.tables import model_summary, round_parts, table, with_intervals
 
 __all__ = [
     "banner",
@@ -32,8 +33,10 @@ __all__ = [
     "model_summary",
     "note",
     "notes",
+    "omit",
     "phrase",
     "plural",
+    "round_parts",
     "say",
     "shortened",
     "skip",

@@ -20,6 +20,7 @@ from casebook.show.canvas import (
     short,
 )
 from casebook.show.prose import number
+from casebook.show.tables import round_parts
 
 MOST_BARS = 20
 MOST_ANNOTATED = 14
@@ -140,8 +141,8 @@ def confusion_matrices(
     figure, panels = canvas(height, 1, len(tables), squeeze=False)
     summaries = []
     for axes, (name, table) in zip(panels[0], tables.items()):
-        texts = table.map(
-            lambda count: f"{count:,.0f}" if round(count) or len(first) == 2 else ""
+        texts = table.apply(round_parts, axis=1).map(
+            lambda count: f"{count:,.0f}" if count or len(first) == 2 else ""
         )
         matrix(
             axes,

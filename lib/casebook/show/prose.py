@@ -157,3 +157,8 @@ def notes(heading: str, texts: Iterable[str]) -> None:
 def skip(template: str, /, **values: Any) -> None:
     """Say why a section does not apply. The report leaves out the rest of that section."""
     _paragraph("note", phrase(template, **values), skip=True)
+
+
+def omit(template: str, /, **values: Any) -> None:
+    """Like `skip`, but the report leaves out the whole section, with its heading."""
+    _paragraph("note", phrase(template, **values), omit=True)

@@ -24,6 +24,15 @@ def digits_for(spread: float) -> str:
     return f"z,.{max(decimals, 0)}f" if decimals < 9 else ".3g"
 
 
+def round_parts(parts: pd.Series, decimals: int = 0) -> pd.Series:
+    """Round so that the parts still add up to their whole: the largest remainders go up."""
+    scaled = parts * 10**decimals
+    rounded = np.floor(scaled)
+    left_over = round(scaled.sum() - rounded.sum())
+    goes_up = (scaled - rounded).rank(method="first", ascending=False) <= left_over
+    return (rounded + goes_up) / 10**decimals
+
+
 def _format_of(column: pd.Series) -> str:
     values = column.dropna().to_numpy(float)
     if (values == values.round()).all():

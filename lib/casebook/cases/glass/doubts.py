@@ -13,7 +13,7 @@ MOST_REFERENCE_ROWS, MOST_PROBES = 20_000, 2_000
 NOTABLE_SHIFT = 0.15
 
 
-def reasons(known: pd.DataFrame, new: pd.DataFrame, schema: Schema) -> pd.Series:
+def distrust(known: pd.DataFrame, new: pd.DataFrame, schema: Schema) -> pd.Series:
     """Why to distrust each new row: for what under 1% of the known rows show. Else empty."""
     odd = {"far from every known sample": _is_far(known, new)}
     for name, kind in schema.kinds.items():
@@ -31,9 +31,8 @@ def reasons(known: pd.DataFrame, new: pd.DataFrame, schema: Schema) -> pd.Series
     table["more is empty than usual"] = (
         gaps > usual_gaps.quantile(1 - RARE)
     ) & ~table.any(axis=1)
-    return pd.Series(
-        ["; ".join(table.columns[row]) for row in table.to_numpy()], new.index
-    )
+    causes = table.columns.to_numpy()
+    return pd.Series(["; ".join(causes[row]) for row in table.to_numpy()], new.index)
 
 
 def _is_far(known: pd.DataFrame, new: pd.DataFrame) -> np.ndarray:

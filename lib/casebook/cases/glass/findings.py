@@ -1,18 +1,21 @@
-"""The first screen of a report on a labelled table, and of one on new samples."""
+"""The computed sentences of a report on a labelled table, and of one on new samples."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
+from casebook.cases.glass.model import POOL
 from casebook.cases.glass.samples import Samples
-from casebook.learn.decisions import Rule
+from casebook.learn.folds import Fold
 from casebook.show import prose
 from casebook.show.prose import banner, count, finding, join, number, phrase, plural
 
 Scores = Mapping[str, float]
 Intervals = Mapping[str, Sequence[float]]
 RARE_SHARE = 0.2
+MAIN_WEIGHT = 0.15
 
 
 @dataclass(frozen=True)
@@ -55,23 +58,19 @@ class Findings:
         )
 
     def lead(
-        self, positive: int | None, recall: float | None, keener: Scores | None
+        self, positive: str | None, has_threshold: bool, at_high_recall: Scores | None
     ) -> None:
-        """Where one of two classes is rare, or `recall` was asked for, finding it comes first.
+        """Where one of two classes is rare, or has a threshold, finding it comes first.
 
-        `keener` holds the rates that a `recall` of 0.8 would give.
+        `at_high_recall` holds the rates that a `recall` of 0.8 would give.
         """
-        share = (self.samples.codes == positive).mean()
+        share = (self.samples.labels.map(self.samples.names) == positive).mean()
         is_a_search = False
-        if (
-            positive is not None
-            and self.beats_chance
-            and (recall or share < RARE_SHARE)
-        ):
+        if positive and self.beats_chance and (has_threshold or share < RARE_SHARE):
             is_a_search = True
-            self._search(list(self.samples.names.values())[positive], share)
-            if keener:
-                self._keener(keener)
+            self._search(positive, share)
+            if at_high_recall:
+                self._can_find_more(at_high_recall)
         low, high = self.interval["accuracy"]
         opening = "**About {accuracy:.0%} of new {rows} will be classified correctly**"
         if not self.beats_chance:
@@ -119,7 +118,7 @@ class Findings:
             share=share,
         )
 
-    def _keener(self, rates: Scores) -> None:
+    def _can_find_more(self, rates: Scores) -> None:
         finding(
             "**It can find more.** With `recall` set to 0.8, it finds {recall:.0%}, "
             "with false alarms on {false:.0%} of the others. Its AUC is {auc:.2f}, where 0.5 "
@@ -127,6 +126,23 @@ class Findings:
             recall=rates["recall"],
             false=1 - rates["specificity"],
             auc=self.score["auc"],
+        )
+
+    def costs(self, table: pd.DataFrame | None, miss_cost: float | None) -> None:
+        """`table` is from `evaluation.costs`."""
+        if table is None:
+            return
+        rival = table["cost"][["never", "always"]].idxmin()
+        finding(
+            "**Its mistakes cost {cost[answers]:,.1f} for every 100 {rows},** where a false "
+            "alarm costs 1 and a miss costs {miss_cost:g}. The default answers, which name the "
+            "likelier class, would cost {cost[default]:,.1f}. To {rival} raise an alarm would "
+            "cost {rival_cost:,.1f}.",
+            cost=table["cost"].to_dict(),
+            rows=plural(self._row),
+            miss_cost=miss_cost,
+            rival=rival,
+            rival_cost=table["cost"][rival],
         )
 
     def validation(self, careful: Scores, random: Scores | None) -> None:
@@ -163,24 +179,30 @@ class Findings:
 
     def details(
         self,
-        rule: Rule,
-        members: list[str],
+        weights: Mapping[str, float],
         by_class: pd.DataFrame,
         importance: pd.Series,
     ) -> None:
         if not self.beats_chance:
             return
-        ranked = sorted(zip(rule.weights, members), reverse=True)
-        parts = [name for weight, name in ranked if weight > 0.15 * sum(rule.weights)]
-        chosen: str = phrase("a pool, mostly of {parts}", parts=join(parts or members))
-        chosen = rule.name if rule.name in members else chosen
+        ranked = pd.Series(weights).sort_values(ascending=False, kind="stable")
+        main = ranked.index[ranked >= min(MAIN_WEIGHT, ranked.max())]
         useful = importance.index[importance > max(0.002, importance.max() / 10)][:3]
+        remarks = []
+        if len(useful):
+            remarks.append(phrase("It leans most on {names}.", names=join(useful)))
+        if self.samples.is_glass:
+            remarks.append(
+                phrase(
+                    "We chose these models with the published glass table in view, "
+                    "so a score on that table may be a little high."
+                )
+            )
         finding(
-            "**The model** is {chosen}.{leans} The score allows for having chosen it.",
-            chosen=chosen,
-            leans=phrase(" It leans most on {names}.", names=join(useful))
-            if len(useful)
-            else "",
+            "**The model** pools {models}, mostly {main}. {remarks}",
+            models=count(len(weights), "classifier"),
+            main=join(main),
+            remarks=prose.sentences(remarks),
         )
         recall = by_class["recall"][by_class["Rows"] > 0]
         if len(recall) > 2 and recall.max() - recall.min() >= 0.05:
@@ -205,20 +227,109 @@ class Findings:
         if lone := int((samples.labels.value_counts() < 3).sum()):
             yield f"Classes with under three rows, too few to learn or to measure: {lone}."
         if samples.copied:
-            yield f"Exact copies of another row, kept in its fold: {samples.copied:,}."
+            yield (
+                f"{count(samples.copied, 'row')} {'is' if samples.copied == 1 else 'are'} an "
+                "exact copy of another. Copies are always tested together."
+            )
         if gaps := int(
             samples.features.select_dtypes("number").isna().to_numpy().sum()
         ):
             yield f"Empty numbers, marked and given their column's median: {gaps:,}."
 
-    def headline(self, chosen: str) -> str:
+    def headline(self) -> str:
         """One line, for the terminal and the index."""
         low, high = (number(end, ".0%") for end in self.interval["accuracy"])
         return (
-            f"{chosen}: accuracy {self.score['accuracy']:.1%} ({low} to {high}), "
+            f"{POOL}: accuracy {self.score['accuracy']:.1%} ({low} to {high}), "
             f"macro-F1 {self.score['macro_f1']:.2f}, log loss {self.score['log_loss']:.3f}"
             f"{'' if self.beats_chance else ', no better than chance'}."
         )
+
+
+def describe_splits(samples: Samples, splits: Sequence[Fold]) -> None:
+    """Say how this table is split, and nothing of what it does not have."""
+    times_tested = np.bincount(np.concatenate([test for _, test in splits])).max()
+    if samples.clock:
+        opening = phrase(
+            "The rows are dated by “{clock}”, so the future is what is new. The earliest "
+            "third only trains. Each later period is tested on a model of the time before "
+            "it, which makes {splits}.",
+            clock=samples.clock,
+            splits=count(len(splits), "split"),
+        )
+    else:
+        opening = phrase(
+            "There are {splits}, and each row is tested {times}. The folds are random and "
+            "stratified: each has about the same mix of classes.",
+            splits=count(len(splits), "split"),
+            times="once" if times_tested == 1 else count(times_tested, "time"),
+        )
+    sentences = [opening]
+    if samples.group:
+        sentences.append(
+            phrase(
+                "Rows that share a value of “{name}” are a group.", name=samples.group
+            )
+        )
+    prose.say("{text}", text=prose.sentences(sentences))
+
+
+def costs_table(costs: pd.DataFrame, threshold: float) -> pd.DataFrame:
+    """The frame from `evaluation.costs`, with names for a reader."""
+    ways = {
+        "answers": f"Alarm from a probability of {100 * threshold:.3g}%",
+        "default": "Name the likelier class",
+        "never": "Never raise an alarm",
+        "always": "Always raise an alarm",
+    }
+    headings = {"misses": "Misses", "false_alarms": "False alarms", "cost": "Cost"}
+    return costs.rename(index=ways, columns=headings).rename_axis("Way of answering")
+
+
+def example_set(results: pd.DataFrame) -> None:
+    """Tell of one held-out sample: of those with several plausible classes, the middle one."""
+    has_several = results["plausible"].sum(axis=1) > 1
+    candidates = results[has_several] if has_several.any() else results
+    confidence = candidates["probability"].max(axis=1).to_numpy()
+    sample = candidates.iloc[[np.argsort(confidence)[len(confidence) // 2]]]
+    chances = sample["probability"].iloc[0]
+    listed = chances[sample["plausible"].iloc[0]].sort_values(ascending=False)
+    prose.say(
+        "For example, one sample that the model had not seen got the answer “{answer}”. "
+        "Its set was {listed}. Its true class was “{truth}”.",
+        answer=sample["answer"].item(),
+        listed=join(f"“{name}” at {number(p, '.0%')}" for name, p in listed.items()),
+        truth=sample["truth"].item(),
+    )
+
+
+def set_promises(sets: Mapping, coverage: float, too_rare: Sequence[str]) -> None:
+    """`sets` is from `evaluation.set_scores`."""
+    remarks = [phrase("No set had only one class.")]
+    if sets["alone"]:
+        remarks = [
+            phrase(
+                "{alone:.0%} of the sets had only one class, and **{alone_right:.0%}** of "
+                "those were right.",
+                **sets,
+            )
+        ]
+    if too_rare:
+        remarks.append(
+            phrase(
+                "**Too rare to be covered:** {names}. There are too few rows to promise "
+                "that the sets hold such a class as often as the others.",
+                names=join(f"“{name}”" for name in too_rare),
+            )
+        )
+    prose.say(
+        "The sets should hold the true class at least {aim:.0%} of the time. They held it "
+        "**{held:.0%}** of the time, with {size:.1f} classes on average. {remarks}",
+        aim=coverage,
+        held=sets["coverage"],
+        size=sets["size"],
+        remarks=prose.sentences(remarks),
+    )
 
 
 def new_samples(predictions: pd.DataFrame, names: Mapping[str, str], lead: bool) -> str:
@@ -274,6 +385,7 @@ def answers_table(predictions: pd.DataFrame, names: Mapping[str, str]) -> pd.Dat
         "Plausible": predictions["plausible"].map(
             lambda found: "; ".join(names.get(text, text) for text in found.split("|"))
         ),
+        "Reasons": predictions["reasons"],
         "Distrust because": predictions["distrust"].where(
             predictions["unlike_any_seen"], remembered
         ),

@@ -2,10 +2,13 @@
 
 import numpy as np
 import pandas as pd
+import seaborn as sns
 
 from casebook.show import canvas as c
+from casebook.show.prose import shortened
 
 MOST_PAIRED, MOST_POINTS = 9, 600
+MOST_CORRELATED = 12
 
 
 def class_colours(classes: list[str]) -> list[str]:
@@ -71,3 +74,22 @@ def pair_plot(features: pd.DataFrame, labels: np.ndarray, classes: list[str]) ->
     if len(features) > len(rows):
         caption += f" A random {len(rows):,} rows."
     c.emit(figure, "Every pair of features, by class", caption)
+
+
+def correlations(features: pd.DataFrame) -> None:
+    table = features.iloc[:, :MOST_CORRELATED].corr()
+    caption = "At 1 two features rise together. At −1 one falls as the other rises."
+    if features.shape[1] > len(table):
+        caption += f" The first {len(table)} of {features.shape[1]} numeric features."
+    with c.figure("How the features move together", caption, height=4.8) as axes:
+        sns.heatmap(
+            table.rename(index=shortened, columns=shortened),
+            vmin=-1,
+            vmax=1,
+            cmap="RdBu_r",
+            annot=True,
+            fmt="z.1f",
+            lw=0.8,
+            cbar=False,
+            ax=axes,
+        )

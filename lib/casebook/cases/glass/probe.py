@@ -1,13 +1,19 @@
-"""A small forest, for questions about a table that only a score can answer."""
+"""Small, quick models, for questions about a table that only a score can answer."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.metrics import cohen_kappa_score
+from sklearn.tree import DecisionTreeClassifier
 
 from casebook.learn.encoding import as_one_number
+from casebook.learn.folds import Fold
 
 TREES, FOLDS = 20, 3
 MOST_ROWS, MOST_COLUMNS = 1_200, 100
+GIVEAWAY_KAPPA, GIVEAWAY_ROWS = 0.9, 2_000
 
 
 def scrambled(values: pd.DataFrame | pd.Series) -> np.ndarray:
@@ -58,3 +64,26 @@ def errors_are_near_misses(features: pd.DataFrame, values: pd.Series) -> bool:
     if np.count_nonzero(misses) < 20:
         return False
     return bool(misses[misses > 0].mean() < 0.75 * by_chance[by_chance > 0].mean())
+
+
+def giveaways(x: pd.DataFrame, y: pd.Series, splits: Sequence[Fold]) -> list[str]:
+    """The columns from which, alone, a decision tree predicts the class almost perfectly."""
+    codes, classes = pd.factorize(y)
+    tree = DecisionTreeClassifier(
+        min_samples_leaf=2, max_leaf_nodes=2 * len(classes) + 16, random_state=0
+    )
+    found = []
+    for name in x:
+        column = as_one_number(x[name])
+        guesses = np.full(len(y), -1)
+        for train, test in splits:
+            if guesses[test[0]] >= 0:  # a second repeat has begun
+                break
+            few = train[:: len(train) // GIVEAWAY_ROWS + 1]
+            guesses[test] = tree.fit(column[few], codes[few]).predict(column[test])
+        truth = codes[guesses >= 0]
+        if len(set(truth)) == 1:
+            continue
+        if cohen_kappa_score(truth, guesses[guesses >= 0]) >= GIVEAWAY_KAPPA:
+            found.append(name)
+    return found

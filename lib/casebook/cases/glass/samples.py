@@ -23,6 +23,7 @@ from casebook.read.spellings import key, name_key
 from casebook.read.table import Table, open_table
 
 AUTO, OFF = "auto", {"", "none", "off", "false", "no"}
+MANY_COPIES = 0.02  # as a share of the rows
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,15 @@ class Samples:
         return pd.Categorical(self.labels, list(self.names)).codes.astype(int)
 
     @property
-    def texts(self) -> list[str]:
-        """The features that are free text."""
-        return [name for name, kind in self.schema.kinds.items() if kind == "text"]
+    def classes(self) -> list[str]:
+        """The classes' names, in a natural order."""
+        return list(self.names.values())
+
+    @property
+    def are_tied(self) -> bool:
+        """Whether plain random folds could flatter a model, by groups, dates or many copies."""
+        has_many_copies = self.copied > MANY_COPIES * len(self.labels)
+        return bool(self.group or self.clock or has_many_copies)
 
     @property
     def clock(self) -> str | None:
@@ -172,21 +179,27 @@ def read_samples(
 
 
 def positive_class(
-    samples: Samples, positive: str | None, recall: float | None
-) -> int | None:
-    """Of two classes, the code of the one to find: that named, or else the rarer."""
+    samples: Samples,
+    positive: str | None,
+    recall: float | None = None,
+    miss_cost: float | None = None,
+) -> str | None:
+    """Of two classes, the name of the one to find: that given, or else the rarer."""
+    if recall and miss_cost:
+        raise InputError("recall and miss_cost both set the threshold. Give only one.")
     if len(samples.names) != 2:
-        if positive or recall:
+        if positive or recall or miss_cost:
             raise InputError(
-                f"positive and recall need two classes, and there are {len(samples.names)}."
+                "positive, recall and miss_cost need two classes, "
+                f"and there are {len(samples.names)}."
             )
         return None
     if positive is None:
-        counts = np.bincount(samples.codes)
-        return int(counts[1] <= counts[0])
-    for code, spellings in enumerate(samples.names.items()):
-        if name_key(whole(positive)) in (name_key(whole(text)) for text in spellings):
-            return code
+        first, second = np.bincount(samples.codes)
+        return samples.classes[int(second <= first)]
+    for spelled, name in samples.names.items():
+        if name_key(whole(positive)) in (name_key(whole(spelled)), name_key(name)):
+            return name
     raise InputError(f"positive {positive!r} is not one of {listing(samples.names)}.")
 
 

@@ -37,6 +37,11 @@ class Schema:
     pairs: list[str]  # columns such as 120/80, which became two
 
     @property
+    def texts(self) -> list[str]:
+        """The features that are free text."""
+        return [name for name, kind in self.kinds.items() if kind == "text"]
+
+    @property
     def sources(self) -> list[str]:
         """The file's columns that the features come from."""
         whole = {half: name for name in self.pairs for half in halves_of(name)}

@@ -70,7 +70,7 @@ class Page:
             title, _, rest = first.source.partition("\n")
             self.title = self._prose.title(title)
             cells = [from_dict(first | {"source": rest}), *cells[1:]]
-        cells = outline.leading_first(cells, LEADING_TAGS)
+        cells = outline.leading_first(outline.without_omitted(cells), LEADING_TAGS)
         level, skipping_below = 1, None
         for cell, section in zip(cells, outline.sections(cells)):
             headings = outline.headings(cell)
