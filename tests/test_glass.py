@@ -133,6 +133,7 @@ def test_the_cost_of_a_miss_sets_the_threshold_and_the_quoted_cost_holds(tmp_pat
     real = 100 * (19 * (is_ill & ~alarm) + (~is_ill & alarm)).mean()
     cost = {way: each["cost"] for way, each in metrics(tmp_path)["costs"].items()}
     assert cost["answers"] == pytest.approx(real, rel=0.25)
+    assert found["cost_interval"][0] < real < found["cost_interval"][1] < 1.5 * real
     assert cost["answers"] < 0.8 * cost["default"]
     assert cost["never"] == pytest.approx(
         1900 * (rare(0, 3000)["label"] == "ill").mean()

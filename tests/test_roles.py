@@ -52,6 +52,21 @@ def test_a_larger_group_around_the_first_is_found(tmp_path):
     assert (samples.group, list(samples.identifiers)) == ("home", ["child id", "home"])
 
 
+@pytest.mark.parametrize("group", ["auto", "patient_id"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_persons_age_stays_a_feature(tmp_path, group, seed):
+    rng, person = RNG(seed), np.repeat(np.arange(100), 5)
+    age, frailty = rng.integers(20, 80, 100)[person], rng.normal(size=100)[person]
+    table = measures(500, seed).assign(
+        patient_id=[f"P{number}" for number in person],
+        age=age,
+        measure=(frailty + 0.7 * rng.normal(size=500)).round(2),
+        label=np.where(frailty + (age - 50) / 25 > 0.6, "ill", "well"),
+    )
+    samples = read(tmp_path, table, group=group)
+    assert "age" in samples.features and samples.group == "patient_id"
+
+
 def test_a_few_large_groups_among_many_small_ones(tmp_path):
     payer = np.r_[np.repeat(np.arange(4), 100), np.repeat(np.arange(4, 34), 2), 34:200]
     traits = measures(200).assign(payer=RNG(0).choice(9000, 200, replace=False))

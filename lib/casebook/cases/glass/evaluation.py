@@ -169,6 +169,18 @@ def costs(results: pd.DataFrame, positive: str, miss_cost: float) -> pd.DataFram
     return table
 
 
+def cost_interval(
+    results: pd.DataFrame, blocks: np.ndarray, positive: str, miss_cost: float
+) -> tuple[float, float]:
+    """A 95% interval for what the answers cost for every 100 samples."""
+    is_wrong = results["answer"] != results["truth"]
+    cost = 100 * is_wrong * np.where(results["truth"] == positive, miss_cost, 1)
+    by_block = (cost - cost.mean()).groupby(blocks[results.index]).sum()
+    error = WIDER_ERROR * np.sqrt((by_block**2).sum()) / len(cost)
+    margin = stats.t.ppf(0.975, max(len(by_block) - 1, 1)) * error
+    return max(cost.mean() - margin, 0), cost.mean() + margin
+
+
 def _scorer(results: pd.DataFrame) -> Scorer:
     """A true class that the model does not know has the probability 0."""
     known = results["probability"].columns

@@ -81,7 +81,11 @@ class Findings:
             )
             opening = f"**{start} model does better than chance.** "
             opening += "Expect {accuracy:.0%} to be right"
-        is_no_gain = self.beats_chance and self.commonest >= low
+        caveat = ""
+        if self.beats_chance and self.commonest >= low:
+            caveat = ", so the accuracy alone shows no clear gain"
+        if caveat and has_threshold:
+            caveat = ", but the threshold was not set for accuracy"
         finding(
             opening
             + " (95% interval {low:.0%} to {high:.0%}). Always naming the commonest "
@@ -92,9 +96,7 @@ class Findings:
             low=low,
             high=high,
             commonest=self.commonest,
-            caveat=", so the model's worth lies in its probabilities"
-            if is_no_gain
-            else "",
+            caveat=caveat,
         )
 
     def _search(self, name: str, share: float) -> None:
@@ -128,18 +130,20 @@ class Findings:
             auc=self.score["auc"],
         )
 
-    def costs(self, table: pd.DataFrame | None, miss_cost: float | None) -> None:
+    def costs(
+        self, table: pd.DataFrame, interval: Sequence[float], miss_cost: float
+    ) -> None:
         """`table` is from `evaluation.costs`."""
-        if table is None:
-            return
         rival = table["cost"][["never", "always"]].idxmin()
         finding(
-            "**Its mistakes cost {cost[answers]:,.1f} for every 100 {rows},** where a false "
+            "**Its mistakes cost {cost[answers]:,.1f} for every 100 {rows}** (95% interval "
+            "{interval[0]:,.1f} to {interval[1]:,.1f}), where a false "
             "alarm costs 1 and a miss costs {miss_cost:g}. The default answers, which name the "
             "likelier class, would cost {cost[default]:,.1f}. To {rival} raise an alarm would "
             "cost {rival_cost:,.1f}.",
             cost=table["cost"].to_dict(),
             rows=plural(self._row),
+            interval=interval,
             miss_cost=miss_cost,
             rival=rival,
             rival_cost=table["cost"][rival],
@@ -166,7 +170,8 @@ class Findings:
             )
             if samples.group and not samples.clock:
                 contrast += phrase(
-                    " If new samples will repeat those values, set `group` to none."
+                    " If new samples will repeat those values, set `group` to none and name the "
+                    "column in `keep`."
                 )
             if samples.clock and random["accuracy"] > careful["accuracy"]:
                 contrast += phrase(
@@ -199,7 +204,7 @@ class Findings:
                 )
             )
         finding(
-            "**The model** pools {models}, mostly {main}. {remarks}",
+            "**The model** draws mostly on {main}, of the {models} that we tried. {remarks}",
             models=count(len(weights), "classifier"),
             main=join(main),
             remarks=prose.sentences(remarks),
@@ -207,8 +212,8 @@ class Findings:
         recall = by_class["recall"][by_class["Rows"] > 0]
         if len(recall) > 2 and recall.max() - recall.min() >= 0.05:
             finding(
-                "**The hardest class is “{worst}”:** {low:.0%} of its {n} found, against "
-                "{high:.0%} for “{best}”.",
+                "**The hardest class is “{worst}”:** it is recognized {low:.0%} of the time, "
+                "against {high:.0%} for “{best}”. It has {n} in the table.",
                 worst=recall.idxmin(),
                 low=recall.min(),
                 n=count(by_class["Rows"][recall.idxmin()], self._row),
@@ -225,7 +230,10 @@ class Findings:
         samples = self.samples
         yield f"The class is the column “{samples.labels.name}”."
         if lone := int((samples.labels.value_counts() < 3).sum()):
-            yield f"Classes with under three rows, too few to learn or to measure: {lone}."
+            yield (
+                f"{count(lone, 'class')} {'has' if lone == 1 else 'have'} under three rows, "
+                "which is too few to learn or to measure."
+            )
         if samples.copied:
             yield (
                 f"{count(samples.copied, 'row')} {'is' if samples.copied == 1 else 'are'} an "
@@ -274,6 +282,26 @@ def describe_splits(samples: Samples, splits: Sequence[Fold]) -> None:
     prose.say("{text}", text=prose.sentences(sentences))
 
 
+def describe_random_folds(
+    samples: Samples, own: Scores, random: Scores, quotes_random: bool
+) -> None:
+    prose.say(
+        "Random folds give an accuracy of {random[accuracy]:.1%} and an AUC of {random[auc]:.2f}. "
+        "Our splits give {own[accuracy]:.1%} and {own[auc]:.2f}. We quote {which}.",
+        own=own,
+        random=random,
+        which="the random folds" if quotes_random else "our splits",
+    )
+    if samples.clock:
+        prose.say(
+            "“{clock}” may describe a sample, as the day on which a customer joined does. A new "
+            "sample can then have an old date, and that is the case which random folds test. So "
+            "the saved model has a second pool, learned from those folds, for samples that are "
+            "dated before the last known one.",
+            clock=samples.clock,
+        )
+
+
 def costs_table(costs: pd.DataFrame, threshold: float) -> pd.DataFrame:
     """The frame from `evaluation.costs`, with names for a reader."""
     ways = {
@@ -317,8 +345,8 @@ def set_promises(sets: Mapping, coverage: float, too_rare: Sequence[str]) -> Non
     if too_rare:
         remarks.append(
             phrase(
-                "**Too rare to be covered:** {names}. There are too few rows to promise "
-                "that the sets hold such a class as often as the others.",
+                "**Too rare to be covered for certain:** {names}. Such a class has too few rows "
+                "for that promise, so the sets may hold it less often.",
                 names=join(f"“{name}”" for name in too_rare),
             )
         )
@@ -350,8 +378,8 @@ def new_samples(predictions: pd.DataFrame, names: Mapping[str, str], lead: bool)
         )
     if seen:
         remarks.append(
-            f"The training data holds {seen:,} of them, so the model remembers "
-            f"{'that one' if seen == 1 else 'those'}, and its confidence says little."
+            f"{count(seen, 'new sample')} {'equals' if seen == 1 else 'equal'} a training row "
+            "in every feature. The model may remember such a row, so its confidence says little."
         )
     done = f"{count(len(predictions), 'new sample')} classified"
     finding(

@@ -27,10 +27,11 @@ LEAST_SHARE = 0.15  # of the sample's strongest effect
 EXAMPLES = 6_000  # rows on which the surrogate learns
 REPLACEMENTS = 8  # values tried in each column
 HIDDEN_UNITS, EPOCHS = 64, 25
-FARTHEST = 5  # standard deviations; the surrogate has seen next to nothing beyond
+NEAR_LARGEST = 0.998  # a quantile so high that a rare but decisive value counts
+FARTHEST = 5  # standard deviations, so that no outlier upsets the surrogate
 SUREST = 1e-4  # a probability is kept this far from 0 and 1
 ROWS_AT_ONCE = 2_000  # so that their hidden units stay in the processor's cache
-LONGEST_VALUE = 40
+LONGEST_VALUE = 80
 
 
 class Surrogate:
@@ -51,6 +52,7 @@ class Surrogate:
             for name in known
         }
         blocks = self._encode(known)
+        self.ranges = [(block.min(axis=0), block.max(axis=0)) for block in blocks]
         self.replacements = [
             block[_spread_over(known[name])] for name, block in zip(known, blocks)
         ]
@@ -65,24 +67,39 @@ class Surrogate:
         examples = pd.DataFrame(
             {name: known[name].to_numpy()[own] for name, own in zip(known, donors)}
         )
-        inputs = np.hstack([block[own] for block, own in zip(blocks, donors)])
+        example_blocks = [block[own] for block, own in zip(blocks, donors)]
         probabilities = predict_proba(examples.astype(known.dtypes))
         log_odds = logit(probabilities.clip(SUREST, 1 - SUREST))
+        targets = (log_odds - log_odds.mean(axis=0)).astype("float32")
 
+        # Among many idle columns, a network finds patterns that are not there. So it is fitted
+        # twice, and the second time each column is scaled by how much it mattered the first.
+        self._fit(example_blocks, targets, np.ones(len(blocks), "float32"))
+        effects = self._occlude(example_blocks, probabilities.argmax(axis=1))
+        largest = np.quantile(np.abs(effects), NEAR_LARGEST, axis=0)
+        self._fit(example_blocks, targets, (largest / (largest.max() or 1)) ** 2)
+
+    def _fit(
+        self, blocks: list[np.ndarray], targets: np.ndarray, scales: np.ndarray
+    ) -> None:
+        scale = np.repeat(scales, [block.shape[1] for block in blocks])
         self.network = MLPRegressor(
             hidden_layer_sizes=[HIDDEN_UNITS],
-            alpha=0.3,
+            alpha=1,
             learning_rate_init=0.01,
             max_iter=EPOCHS,
             random_state=0,
         )
         with without_user_warnings():
-            centred = log_odds - log_odds.mean(axis=0)
-            self.network.fit(inputs, centred.astype("float32"))
+            self.network.fit(np.hstack(blocks) * scale, targets)
+        self.network.coefs_[0] *= scale[:, None]  # it now takes the blocks as they are
 
     def effects(self, new: pd.DataFrame, answers: np.ndarray) -> pd.DataFrame:
         """What each column of each row adds to the log-odds of its answer, a class's code."""
-        blocks = self._encode(new)
+        # Beyond the known values, as with a later date, the surrogate has nothing to go by.
+        blocks = [
+            block.clip(*known) for block, known in zip(self._encode(new), self.ranges)
+        ]
         parts = []
         for start in range(0, len(new), ROWS_AT_ONCE):
             rows = slice(start, start + ROWS_AT_ONCE)
@@ -153,7 +170,7 @@ def _written(value: Any, notation: Notation) -> str:
     if pd.isna(value):
         return "(missing)"
     if isinstance(value, pd.Timestamp):
-        return f"{value:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
+        return f"{value:%Y-%m-%d %H:%M (%A)}".replace(" 00:00", "")
     if isinstance(value, str):
         text = " ".join(value.split())
         return text if len(text) <= LONGEST_VALUE else f"{text[:LONGEST_VALUE]}…"

@@ -77,12 +77,21 @@ def identifiers_and_group(
     leaks = groups.those_that_leak(
         candidates, features, labels, coded=signs.by_heading | with_digits
     )
+    # A trait such as age goes with the person too, but its order predicts for new people.
+    traits = {
+        leak.name
+        for leak in leaks
+        if kinds[leak.name] == "number"
+        and not (leak.is_pure or leak.name in named | signs.by_heading | unread)
+        and identifiers.predicts(values[leak.name], "number", labels)
+    }
+    leaks = [leak for leak in leaks if leak.name not in traits] or leaks
     for leak in leaks:
         # A column of a few large groups, such as sites, stays a feature: a site may recur.
         is_like_names = (
             leak.is_numerous or leak.is_pure or leak.name in signs.by_heading
         )
-        if is_like_names and leak.name in signs.able:
+        if is_like_names and leak.name in signs.able - traits:
             named.add(leak.name)
 
     # Third, the columns that show one sign and do not predict.
