@@ -224,6 +224,15 @@ def test_dates_text_and_many_levels_are_features(tmp_path, kind):
     pd.testing.assert_frame_equal(again, found["predictions"])
 
 
+def test_a_text_column_may_be_empty_in_the_earliest_rows(tmp_path):
+    table = weak(0, 200).assign(day=pd.date_range("2023-01-01", periods=200))
+    table["notes"] = [
+        f"seen again about the knee, visit {n}" * (n > 80) for n in range(200)
+    ]
+    found = report(tmp_path, table, table[-5:])
+    assert found["samples"].schema.texts == ["notes"] and len(found["predictions"]) == 5
+
+
 def test_a_contender_is_one_entry_and_may_be_searched(tmp_path):
     notebook = nbformat.read(ROOT / "notebooks/glass.ipynb", 4)
     entry = 'contenders = {\n    "Neighbours": make_pipeline(scale, KNeighborsClassifier(9)),\n'

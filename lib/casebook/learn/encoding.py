@@ -14,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, TargetEncoder
 
 MANY_LEVELS = 30
+FEWEST_TEXTS = 10
 TEXT_DIMENSIONS = 40
 
 
@@ -76,6 +77,8 @@ def encoder(
     the main directions of their letter sequences. The `clock` is the column that is validated
     forward. Past the training rows it stands still, since a trend need not go on.
     """
+    # In some folds, a column of text is still empty or has only a few values.
+    texts = [name for name in x if name in texts and x[name].nunique() > FEWEST_TEXTS]
     words = [
         n for n in x.select_dtypes(exclude=["number", "datetime"]) if n not in texts
     ]

@@ -48,8 +48,7 @@ class Surrogate:
         rows = rng.permutation(len(features))[:EXAMPLES]
         known = features.iloc[rows]
         self.encoders = {
-            name: _column_encoder(known[[name]], codes[rows], name in texts)
-            for name in known
+            name: _column_encoder(known[[name]], codes[rows], texts) for name in known
         }
         blocks = self._encode(known)
         self.ranges = [(block.min(axis=0), block.max(axis=0)) for block in blocks]
@@ -133,9 +132,7 @@ class Surrogate:
         return np.column_stack(effects)
 
 
-def _column_encoder(column: pd.DataFrame, codes: np.ndarray, is_text: bool) -> Any:
-    has_many_texts = is_text and column.nunique().item() > encoding.MANY_LEVELS
-    texts = list(column) if has_many_texts else []
+def _column_encoder(column: pd.DataFrame, codes: np.ndarray, texts: list[str]) -> Any:
     with without_user_warnings():
         encoder = encoding.encoder(column, texts).fit(column, codes)
         scaler = StandardScaler().fit(encoder.transform(column))
