@@ -35,6 +35,7 @@ BENCHMARKS = {
     "suite": tables.suite,
     "reasons": reasons.reasons,
     "cheques": codes.cheques,
+    "adapted": codes.adapted,
     "demand": demand.demand,
     "counts": forecasts.counts,
     "ranges": forecasts.ranges,

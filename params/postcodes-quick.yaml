@@ -1,4 +1,4 @@
 # A short run, for classes and tests.
 lines: 12000
-epochs: 2
+epochs: 3
 test_codes: 500

@@ -1,2 +1,2 @@
-# The default run: about a minute. `casebook list postcodes` shows what can be set.
+# The default run: about two minutes. `casebook list postcodes` shows what can be set.
 # lines: 100000

@@ -8,6 +8,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from conftest import CASES, LESSONS, casebook, write_notebook
 from playwright.sync_api import sync_playwright
+from test_postcodes import saved_in, typed
 
 from casebook.errors import InputError
 from casebook.publish import pdf
@@ -285,3 +286,19 @@ def test_other_libraries_charts_are_drawn_offline(visit, tmp_path):
     assert page.locator(".pielayer .slice").count() == 3
     assert page.locator("figure img").count() == 1
     assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_a_doubtful_picture_is_enlarged_and_put_back(visit, tmp_path, width):
+    photos = saved_in(tmp_path, [typed(f"{number}.000") for number in range(10, 35)])
+    casebook(
+        "run", "postcodes-predict", "-p", "data", photos, "--out", ".", cwd=tmp_path
+    )
+    page = visit(next(tmp_path.glob("postcodes-*/report.html")), width)
+    assert page.locator("td img").count() == 25
+    picture = page.locator("td img").nth(20)
+    picture.click()
+    assert picture.bounding_box() == {"x": 0, "y": 0, "width": width, "height": 800}
+    page.mouse.click(width / 2, 10)
+    assert picture.bounding_box()["width"] <= 200
+    assert not Axe().run(page).response["violations"]

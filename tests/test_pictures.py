@@ -98,6 +98,9 @@ PHOTOS = {
         grey(image).crop(grey(image).getbbox()), (160, 160)
     ).save(path),
     "sideways": sideways,
+    "wide": lambda image, path: (
+        grey(255 - image).resize((150, 80), Image.Resampling.BICUBIC).save(path)
+    ),
 }
 
 

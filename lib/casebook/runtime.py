@@ -30,10 +30,14 @@ def thread_settings(threads: int) -> dict[str, str]:
 
 
 def import_tensorflow_quietly(cell: Any) -> None:
-    """Its C++ core writes start-up notices straight to descriptor 2, whatever its log level."""
-    if "tensorflow" in sys.modules or not re.search(
-        r"(?m)^import keras", cell.raw_cell
-    ):
+    """Runs before each cell of a notebook."""
+    if re.search(r"(?m)^import keras", cell.raw_cell):
+        import_keras_quietly()
+
+
+def import_keras_quietly() -> None:
+    """TensorFlow's core writes start-up notices to descriptor 2, whatever its log level."""
+    if "tensorflow" in sys.modules:
         return
     saved = os.dup(2)
     with open(os.devnull, "wb") as nowhere:

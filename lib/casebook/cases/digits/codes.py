@@ -1,30 +1,17 @@
-"""Reads the lines of digits in a user's pictures with a trained network."""
+"""From a user's pictures to lines, and from their readings to predictions.csv."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
-from pathlib import Path
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
 from casebook import inputs
-from casebook.cases.digits import ctc, photos
-from casebook.cases.digits.lines import WRITING_HEIGHTS, find_lines
+from casebook.cases.digits import photos
+from casebook.cases.digits.lines import find_writing
 from casebook.errors import InputError, listing
 
-BUNDLED_MODEL = inputs.DATASETS / "postcodes"
 PICTURE_SIDE = 1000
-VIEWS = len(WRITING_HEIGHTS)
-
-
-def model_file(source: str | None) -> Path:
-    """The network in a `postcodes` run's folder; without one, the bundled network."""
-    folder = inputs.one_folder(source) if source else BUNDLED_MODEL
-    if not (folder / "postcodes.keras").is_file():
-        raise InputError(
-            f"{inputs.shown(folder)} holds no postcodes.keras. Name the folder of a postcodes run."
-        )
-    return folder / "postcodes.keras"
+COLUMNS = ["source", "line", "prediction", "confidence", "accepted", "problem", "text"]
 
 
 def lines_in(source: str) -> tuple[pd.DataFrame, list[str]]:
@@ -37,76 +24,60 @@ def lines_in(source: str) -> tuple[pd.DataFrame, list[str]]:
         raise InputError(
             f"{inputs.shown(source)} holds no picture. It has {listing(unread)}."
         )
-    rows: list[tuple[object, ...]] = []
     pictures = photos.read_pictures(files, PICTURE_SIDE)
-    for picture, found in photos.examined(pictures, _lines_of):
-        rows += [(picture.source, n, views, "") for n, views in enumerate(found, 1)]
-        if not found:
-            rows.append(
-                (picture.source, None, None, picture.problem or "no writing found")
-            )
-    table = pd.DataFrame(rows, columns=["source", "line", "views", "problem"])
-    return table.astype({"line": "Int64"}), unread
+    rows = [row for _, own in photos.examined(pictures, _rows_of) for row in own]
+    return pd.DataFrame(rows, columns=["source", "page", "views", "problem"]), unread
 
 
-def _lines_of(picture: photos.Picture) -> list[list[np.ndarray]]:
-    return [] if picture.problem else find_lines(picture.grey)
+def _rows_of(picture: photos.Picture) -> list[tuple[object, ...]]:
+    if picture.problem:
+        return [(picture.source, None, None, picture.problem)]
+    writing = find_writing(picture.grey)
+    if writing.problem:
+        return [(picture.source, picture.page, None, writing.problem)]
+    return [(picture.source, picture.page, line.views, "") for line in writing.lines]
 
 
-def read_views(
-    lines: Iterable[list[np.ndarray]], network: Callable[[np.ndarray], np.ndarray]
-) -> tuple[list[str], np.ndarray]:
-    """Each line's text and confidence. `network` gives probabilities at each step.
+def with_readings(found: pd.DataFrame, readings: pd.DataFrame) -> pd.DataFrame:
+    """The lines of digits, numbered within each picture, with their digits as `prediction`.
 
-    Each view proposes a text. The one whose mean probability over the views is highest wins,
-    and that mean is the confidence: it is high only if the views agree.
+    `readings` has a row for each of `found` that has views. A word, in which at most one
+    letter passed for a digit, is left out. A picture with no line of digits keeps one empty row.
     """
-    views = [view for own in lines for view in own]
-    by_width = defaultdict(list)
-    for number, view in enumerate(views):
-        by_width[view.shape[1]].append(number)
-    steps = {
-        width: network(np.stack([views[n] for n in own]))
-        for width, own in by_width.items()
+    lines = found.join(readings.set_axis(found.index[found["views"].notna()]))
+    text = lines["text"].fillna("")
+    is_digits = text.str.count(r"\d") > text.str.count(r"\?").clip(upper=1)
+    by_picture = is_digits.groupby(lines["source"])
+    lines["line"] = by_picture.cumsum().astype("Int64").where(is_digits)
+    lines["prediction"] = lines["digits"].where(is_digits)
+    lines["confidence"] = lines["confidence"].where(is_digits)
+    lines.loc[~is_digits & (lines["problem"] == ""), "problem"] = "not digits"
+    stands_for_picture = ~by_picture.transform("any") & ~lines["source"].duplicated()
+    return lines[is_digits | stands_for_picture]
+
+
+def other_marks(texts: pd.Series, ignore: Iterable[str]) -> pd.Series:
+    """For each text, whether it holds anything but digits and the marks in `ignore`."""
+    allowed = set("0123456789").union(ignore)
+    return texts.fillna("").map(lambda text: not allowed.issuperset(text)).astype(bool)
+
+
+def judged(
+    lines: pd.DataFrame, ignore: str, digits: int | None, cut_off: float | pd.Series
+) -> pd.DataFrame:
+    """The lines, each either `accepted` or with the first `problem` that it has."""
+    has_other_length = (lines["prediction"].str.len() != digits) & bool(digits)
+    problems = {
+        "not digits": lines["text"].str.contains("?", regex=False, na=False),
+        "other marks": other_marks(lines["text"], ignore),
+        f"not {digits} digits": has_other_length,
+        "unsure": lines["confidence"] < cut_off,
     }
-    texts = np.empty(len(views), object)
-    for width, own in by_width.items():
-        as_digits = ctc.decode(steps[width][..., :-1])
-        # A stray `?` among digits is more often an odd digit. Its chance stays low.
-        texts[own] = [
-            text if 2 * text.count("?") >= len(text) else guess
-            for text, guess in zip(ctc.decode(steps[width]), as_digits)
-        ]
-    proposed = texts.reshape(-1, VIEWS)
-    chances = np.empty((len(views), VIEWS))
-    for width, own in by_width.items():
-        for rival in range(VIEWS):
-            chances[own, rival] = ctc.chance_of(
-                proposed[np.array(own) // VIEWS, rival].tolist(), steps[width]
-            )
-    mean = chances.reshape(-1, VIEWS, VIEWS).mean(1)
-    return proposed[np.arange(len(mean)), mean.argmax(1)].tolist(), mean.max(1)
+    found = np.select(list(problems.values()), list(problems), "")
+    problem = lines["problem"].where(lines["problem"] != "", found)
+    return lines.assign(problem=problem, accepted=problem == "")
 
 
-def predictions(read: pd.DataFrame) -> pd.DataFrame:
-    """The rows of predictions.csv, from the lines with their `text`, `confidence` and `problem`.
-
-    A line of mostly other things is left out. A picture with no other line keeps an empty row.
-    """
-    digits = read["text"].str.replace("?", "").fillna("")
-    is_digits = digits.str.len() > read["text"].str.len().fillna(0) / 2
-    has_digits = is_digits.groupby(read["source"]).transform("any")
-    table = pd.DataFrame(
-        {
-            "source": read["source"],
-            "line": is_digits.groupby(read["source"])
-            .cumsum()
-            .astype("Int64")
-            .where(is_digits),
-            "prediction": digits.where(is_digits),
-            "confidence": read["confidence"].round(4).where(is_digits),
-            "accepted": read["problem"] == "",
-            "problem": read["problem"],
-        }
-    )
-    return table[is_digits | ~(has_digits | read["source"].duplicated())]
+def predictions(lines: pd.DataFrame) -> pd.DataFrame:
+    """The rows of predictions.csv."""
+    return lines[COLUMNS].round(4)

@@ -1,162 +1,153 @@
-"""Lines of digits to train on, with all that paper, pens and cameras do to real ones."""
+"""Lines to train on, with all that hands, forms, paper and cameras do to real ones."""
+
+import re
 
 import numpy as np
-from PIL import Image, ImageDraw
-from scipy import ndimage
+from PIL import Image
 
-from casebook.cases.digits.glyphs import OTHER, Glyphs
-from casebook.cases.digits.lines import HEIGHT, as_ink
+from casebook.cases.digits import paper, writing
+from casebook.cases.digits.glyphs import Glyphs, Rng
+from casebook.cases.digits.lines import HEIGHT, MARGIN, PAPER, as_ink
 from casebook.progress import counted
 
-WIDTH, MOST_DIGITS = 128, 8
+WIDTH = 128
+MOST_SYMBOLS = 12
 BATCH = 1_000
-Rng = np.random.Generator
+FINE = 2  # lines are composed at twice their size, so that thin strokes stay smooth
+# The share of lines with 1, 2, 3 … digits.
+LENGTHS = [0.1, 0.05, 0.11, 0.23, 0.28, 0.15, 0.05, 0.03]
+PRINTED, IN_A_FORM = 0.14, 0.1
+UPSIDE_DOWN, TURNED, BLANK = 0.035, 0.015, 0.01
+# Upside down, these handwritten digits are digits still. Any other character becomes `?`.
+STILL_DIGITS = {"0": "0", "1": "1", "6": "9", "8": "8", "9": "6"}
 
 
 def compose(
     glyphs: Glyphs, count: int, seed: int, length: int | None = None
 ) -> tuple[np.ndarray, list[str]]:
-    """Lines as the network sees them, and their texts, with `?` for what is no digit.
+    """Lines as the network sees them, and their texts. `?` is a letter, or anything else.
 
-    With `length`, each holds that many digits and nothing else to read.
+    With `length`, each is a handwritten code of that many digits, with nothing else to read.
     """
     rng = np.random.default_rng(seed)
-    images, texts = np.empty((count, HEIGHT, WIDTH), np.uint8), []
+    images = np.empty((count, HEIGHT, WIDTH), np.uint8)
+    texts: list[str] = []
     for start in counted(range(0, count, BATCH), "thousand lines"):
-        labels = [_labels(rng, length) for _ in range(min(BATCH, count - start))]
-        strokes = np.stack([_written(glyphs, own, rng) for own in labels])
-        images[start : start + BATCH] = as_ink(_on_paper(strokes, rng))
-        texts += [
-            "".join("0123456789?"[label] for label in own) or "?" for own in labels
-        ]
+        size = min(BATCH, count - start)
+        strokes, written, ends = zip(*(_one(glyphs, length, rng) for _ in range(size)))
+        batch = as_ink(paper.photographed(np.stack(strokes), rng))
+        # Past its end, a real line is padded with plain paper.
+        is_padding = np.arange(WIDTH) >= np.array(ends)[:, None, None]
+        images[start : start + size] = np.where(is_padding, PAPER, batch)
+        texts += written
     return images, texts
 
 
-def _labels(rng: Rng, length: int | None) -> list[int]:
-    if length:
-        return rng.integers(10, size=length).tolist()
-    size = rng.choice(
-        MOST_DIGITS + 1, p=[0.02, 0.07, 0.05, 0.12, 0.26, 0.29, 0.13, 0.04, 0.02]
-    )
-    labels, kind = rng.integers(10, size=size), rng.random()
-    if kind < 0.08:  # a word, or a code with a letter in it
-        labels[rng.random(size) < rng.choice([0.25, 0.9])] = OTHER
-    elif kind < 0.25 and size > 2:  # runs, as in 12000, are hard to count
-        labels[-rng.integers(2, min(size, 5)) :] = rng.choice(
-            [0, 0, int(rng.integers(10))]
-        )
-    return labels.tolist()
+def _digits(count: int, rng: Rng) -> str:
+    return "".join(map(str, rng.integers(10, size=count)))
 
 
-def _written(glyphs: Glyphs, labels: list[int], rng: Rng) -> np.ndarray:
-    """One hand's line: its size, pen, slant and spacing, with stray marks, rules and boxes."""
-    height, stretch = rng.uniform(15, 27), np.exp(rng.uniform(-0.2, 0.55))
-    is_thin, spacing = (
-        rng.random() < 0.6,
-        rng.choice([0.03, 0.15, 0.3, 0.6], p=[0.3, 0.35, 0.25, 0.1]),
-    )
-    has_boxes, is_even = rng.random() < 0.07, rng.random() < 0.4
-    line = Image.new("L", (4 * WIDTH, HEIGHT))
-    draw, base, x = (
-        ImageDraw.Draw(line),
-        (HEIGHT + height) / 2 + rng.normal(0, 1),
-        rng.uniform(2, 16),
-    )
-    pen, box_shade = 1 if is_thin else 2, int(rng.integers(70, 256))
-    for label in labels:
-        glyph, (size, lift, gap, mark) = glyphs.pick(label, is_thin, rng), rng.random(4)
-        tall = min(
-            height * (1 - size**2 * (0.12 if is_even else 0.45 if label == 0 else 0.3)),
-            30,
-        )
-        wide = np.clip(tall * stretch * glyph.width / glyph.height, 2, 1.7 * tall)
-        top = base - tall - (lift - 0.3) * (height - tall + 2)
-        if has_boxes:
-            pitch = max(wide + 5, height)
-            draw.rectangle(
-                [x, base - height - 2, x + pitch, base + 2], outline=box_shade
-            )
-            left, x = x + (pitch - wide) / 2, x + pitch + 3 * (spacing > 0.2)
-        else:
-            left, x = (
-                x,
-                x + wide + height * (spacing + 0.24 * (gap - 0.5)) + 2 * (wide < 6),
-            )
-        small = glyph.resize((round(wide), round(tall)), Image.Resampling.BILINEAR)
-        line.paste(255, (round(left), round(top)), small)
-        if mark < 0.07 and not has_boxes:  # a point or comma between thousands
-            y = base - rng.uniform(0, 0.35) * height
-            draw.line(
-                [x + 2, y, x + rng.uniform(0.5, 3), y + rng.choice([1, 1, 4])], 255, 2
-            )
-            x += rng.uniform(4, 9)
-    if rng.random() < 0.2:  # the dash or equals sign that closes an amount
-        y, reach = base - rng.uniform(0, 0.8) * height, rng.uniform(4, 16)
-        for below in (0, 4)[: rng.integers(1, 3)]:
-            draw.line(
-                [x + 3, y + below, x + 3 + reach, y + below - rng.uniform(0, 2)],
-                255,
-                pen,
-            )
-        x += reach + 3
-
-    squeeze, slant = max(1, (x + 4) / WIDTH), rng.normal(0.06, 0.19)
-    tilt = rng.normal(0, 0.02) * (HEIGHT - height) / 10
-    mapping = (squeeze, slant, -slant * HEIGHT / 2, tilt, 1, -tilt * x / squeeze / 2)
-    line = line.transform(
-        (WIDTH, HEIGHT), Image.Transform.AFFINE, mapping, Image.Resampling.BILINEAR
-    )
-    return np.maximum(np.asarray(line), _ruling(base, height, rng))
+def _any_text(rng: Rng) -> str:
+    """A code, an amount, a date, or a word."""
+    symbols = list(_digits(1 + rng.choice(len(LENGTHS), p=LENGTHS), rng))
+    if len(symbols) > 2 and rng.random() < 0.18:  # runs, as in 12000, are hard to count
+        run = rng.integers(2, min(len(symbols), 5))
+        symbols[-run:] = [rng.choice(["0", "0", _digits(1, rng)])] * run
+    kind = rng.random()
+    if kind < 0.07:
+        symbols[rng.integers(len(symbols))] = "?"
+    elif kind < 0.1:
+        symbols = ["?" if rng.random() < 0.9 else each for each in symbols]
+    elif kind < 0.14:
+        parts = (_digits(int(rng.integers(1, 3)), rng) for _ in range(3))
+        return str(rng.choice(list("///.-"))).join(parts)
+    elif kind < 0.17:
+        symbols.insert(0, rng.choice(list("---.")))
+    elif kind < 0.42 and len(symbols) > 1:
+        symbols.insert(rng.integers(1, len(symbols)), rng.choice(list("......,,,--/")))
+    if rng.random() < 0.16:
+        symbols += rng.choice([".", ".", "-", "-", ".-", ",-"])
+    return "".join(symbols)
 
 
-def _ruling(base: float, height: float, rng: Rng) -> np.ndarray:
-    sheet = Image.new("L", (WIDTH, HEIGHT))
-    draw, (under, over, side, squared) = ImageDraw.Draw(sheet), rng.random(4)
-    shade, drift = int(rng.integers(40, 220)), rng.normal(0, 1.5)
-    if under < 0.3:
-        y = base + rng.uniform(-0.3 * height, 4)
-        draw.line([0, y, WIDTH, y + drift], shade)
-    if over < 0.1:
-        y = base - height + rng.uniform(-4, 2)
-        draw.line([0, y, WIDTH, y + drift], shade)
-    if side < 0.08:
-        x = rng.uniform(0, 3)
-        draw.line([x, 0, x, HEIGHT], shade)
-    if squared < 0.08:
-        step = rng.uniform(9, 34)
-        for at in np.arange(rng.uniform(0, step), WIDTH, step):
-            draw.line([at, 0, at, HEIGHT], shade // 2)
-            draw.line([0, at, WIDTH, at], shade // 2)
-    return np.asarray(sheet)
+def _one(glyphs: Glyphs, length: int | None, rng: Rng) -> tuple[np.ndarray, str, float]:
+    """A line's strokes, its text, and where its picture ends."""
+    height = rng.uniform(17, 27)
+    text = _digits(length, rng) if length else _any_text(rng)
+    # The last character starts within this room. A line that is still too wide is squeezed.
+    room = np.inf if length else (WIDTH - height) * 1.15 * writing.TALL / height
+    hand = writing.Hand(glyphs, rng)
+    style = rng.random()
+    is_printed = style < PRINTED and not length
+    if is_printed:
+        line = writing.printed(text, room, rng)
+        slant, stretch = rng.normal(0, 0.04), rng.uniform(0.85, 1.12)
+    elif style > 1 - IN_A_FORM:
+        line = hand.fill_in(re.sub("[.,/-]", "", text), 1.15 * room)
+        slant, stretch = rng.normal(0, 0.03), 1.0
+    else:
+        line = hand.write(text, room)
+        slant, stretch = rng.normal(0.08, 0.22), 1.0
 
-
-def _on_paper(strokes: np.ndarray, rng: Rng) -> np.ndarray:
-    """Grey pictures: fading ink, patterned paper, shadows, blur and grain."""
-
-    def each(low: float, high: float, share: float = 1) -> np.ndarray:
-        shape = (len(strokes), 1, 1)
-        return (rng.uniform(low, high, shape) * (rng.random(shape) < share)).astype(
-            "float32"
+    mishap = 1.0 if length else rng.random()
+    if mishap < UPSIDE_DOWN:
+        _turn(line, 180)
+        kept = {**STILL_DIGITS, "1": "?"} if is_printed else STILL_DIGITS
+        line.text = "".join(kept.get(symbol, "?") for symbol in reversed(line.text))
+    elif mishap < UPSIDE_DOWN + TURNED and len(line.text) > 3:
+        _turn(line, rng.choice([-1, 1]) * rng.choice([90, rng.uniform(30, 90)]))
+        line.text = "?"
+    elif 1 - BLANK < mishap < 1:
+        line = writing.Line(
+            text="?", right=line.right, top=line.top, bottom=line.bottom
         )
 
-    y, x = np.ogrid[:HEIGHT, :WIDTH]
-    y, x = y.astype("float32"), x.astype("float32")
+    strokes, end = _scaled(line, height, slant, stretch, rng)
+    top = FINE * (HEIGHT - height) / 2
+    strokes = paper.add_ruling(strokes, top, top + FINE * height, rng)
+    return np.asarray(strokes.reduce(FINE)), line.text, end
 
-    def wave(lowest: float, highest: float) -> np.ndarray:
-        angle, pace = each(0, np.pi), each(lowest, highest)
-        ripple = each(0, 3) * np.sin(x * each(0.05, 0.3))
-        return np.sin(
-            pace * (x * np.cos(angle) + y * np.sin(angle)) + ripple + each(0, 6)
-        )
 
-    ink = (strokes / np.float32(255)) ** each(0.6, 1.2) * (
-        1 - each(0, 0.2) * (1 + wave(0.1, 0.9))
+def _turn(line: writing.Line, degrees: float) -> None:
+    turned = line.image.crop(line.image.getbbox())
+    turned = turned.rotate(degrees, Image.Resampling.BILINEAR, expand=True)
+    turned = turned.crop(turned.getbbox())
+    turned.thumbnail((writing.PAGE[0], 1.6 * writing.TALL))
+    line.image = Image.new("L", writing.PAGE)
+    line.image.paste(turned, (writing.START, writing.START))
+    line.top = writing.START
+    line.bottom = writing.START + turned.height
+    line.right = writing.START + turned.width
+
+
+def _scaled(
+    line: writing.Line, height: float, slant: float, stretch: float, rng: Rng
+) -> tuple[Image.Image, float]:
+    """The line with its writing `height` pixels high, a little tilted; and where it ends."""
+    scale = max(line.bottom - line.top, writing.TALL / 2) / height
+    margin = rng.uniform(3, MARGIN + 3) + abs(slant) * height / 3
+    written = line.right - writing.START
+    across = max(scale / stretch, written / (WIDTH - 1.5 * margin))
+    width = written / across
+    # A short line cannot be levelled, so it may be tilted further.
+    tilt = np.clip(rng.normal(0, 2.2 / max(width, 16)), -0.3, 0.3)
+    middle = (line.top + line.bottom) / 2 + rng.normal(0, 0.7 * scale)
+    # From a pixel of the result to its place on the page.
+    to_x = [
+        across,
+        slant * scale,
+        writing.START - across * margin - slant * scale * HEIGHT / 2,
+    ]
+    to_y = [
+        tilt * scale,
+        scale,
+        middle - scale * (HEIGHT / 2 + tilt * (margin + width / 2)),
+    ]
+    mapping = np.array([to_x, to_y]) / [FINE, FINE, 1]
+    strokes = line.image.transform(
+        (FINE * WIDTH, FINE * HEIGHT),
+        Image.Transform.AFFINE,
+        mapping.ravel().tolist(),
+        Image.Resampling.BILINEAR,
     )
-    blur = each(0, 1, 0.5)
-    ink += blur * (ndimage.gaussian_filter(ink, (0, 0.7, 0.7)) - ink)
-    depth = each(0.35, 0.95)
-    pattern = each(0, 0.16, 0.45) * wave(0.8, 3) + each(0, 0.1, 0.25) * wave(0.8, 3)
-    grain = each(0, 0.06, 0.7) * rng.standard_normal(strokes.shape, "float32")
-    edge = (x - each(0, WIDTH) + (y - 16) * each(-1, 1)) * each(-1, 1)
-    shadow = each(0.1, 0.55, 0.15) * (edge + 0.5).clip(0, 1)
-    return 255 * (1 - depth * ink) * (1 + depth * (pattern + grain)) * (1 - shadow)
+    return strokes, 2 * margin + width + rng.uniform(0, 12)

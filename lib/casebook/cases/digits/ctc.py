@@ -4,14 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-SYMBOLS = (
-    " 0123456789?"  # the blank, which parts symbols; the digits; and anything else
-)
+BLANK = "_"  # it parts symbols
+MARKS = ".,-/"
+# `?` is a letter, or anything else. New symbols go at the end, so that saved networks still read.
+SYMBOLS = f"{BLANK}0123456789?{MARKS}"
 
 
 def encode(texts: Sequence[str], length: int) -> np.ndarray:
     """Each text as positions in `SYMBOLS`, padded with blanks."""
-    codes = [[SYMBOLS.index(symbol) for symbol in text.ljust(length)] for text in texts]
+    codes = [
+        [SYMBOLS.index(symbol) for symbol in text.ljust(length, BLANK)]
+        for text in texts
+    ]
     return np.array(codes, np.int32)
 
 
@@ -20,11 +24,29 @@ def decode(steps: np.ndarray) -> list[str]:
 
     `steps` holds probabilities: lines by steps by symbols.
     """
-    best = np.where(steps[..., 0] < 0.5, 1 + steps[..., 1:].argmax(-1), 0)
-    is_new = (best > 0) & (np.diff(best, prepend=0) != 0)
+    best, is_new = _best_path(steps)
     return [
         "".join(SYMBOLS[code] for code in own[new]) for own, new in zip(best, is_new)
     ]
+
+
+def places(steps: np.ndarray) -> np.ndarray:
+    """For one line, the step at which each symbol of its decoded text begins."""
+    return np.flatnonzero(_best_path(steps)[1])
+
+
+def _best_path(steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    best = np.where(steps[..., 0] < 0.5, 1 + steps[..., 1:].argmax(-1), 0)
+    return best, (best > 0) & (np.diff(best, prepend=0) != 0)
+
+
+def passing_over(marks: str, steps: np.ndarray) -> np.ndarray:
+    """The steps, with the probability of these marks given to the blank."""
+    codes = [SYMBOLS.index(mark) for mark in MARKS if mark in marks]
+    steps = steps.copy()
+    steps[..., 0] += steps[..., codes].sum(axis=-1)
+    steps[..., codes] = 0
+    return steps
 
 
 def chance_of(texts: Sequence[str], steps: np.ndarray) -> np.ndarray:

@@ -1,151 +1,207 @@
-"""Finds the lines of writing in a picture, and cuts each out at the network's height."""
+"""Groups a picture's marks into lines of writing, and cuts each out at the network's height."""
+
+import math
+from dataclasses import dataclass, field
 
 import numpy as np
 from PIL import Image
-from scipy import ndimage, sparse
-from scipy.sparse.csgraph import connected_components
+from scipy import ndimage
+from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
+from scipy.spatial import distance_matrix
+
+from casebook.cases.digits.ink import MIN_CONTRAST, Ink, Mark, find_ink
 
 HEIGHT = 32
+PAPER = 64  # its shade in a view, in which the darkest ink is 255
 # Each line is read at these sizes, since its own is a guess.
 WRITING_HEIGHTS = (19, 22, 25)
-MIN_CONTRAST = 0.12  # of ink against its paper
-MOST_MARKS, MOST_WIDTH = 400, 1024
-MARGIN = 12  # on either side, where a faint digit may stand
+LONGEST = 40  # a line's length over its height
+COARSEST, FINEST = 56, 130  # the writing's height in the strip that views are made from
+MARGIN = 12  # on either side, where a point or a faint digit may stand
 STRIP = 32  # widths are padded to a multiple of this, so that lines can share a batch
+# In degrees. From the first a picture is turned level. From the second it lies on its side.
+SLANTED, SIDEWAYS = 17, 55
+HAIRLINE = 40  # a mark this many times longer than it is thick is a crease or a rule
+
+
+@dataclass(frozen=True)
+class Line:
+    views: list[np.ndarray]  # one for each of `WRITING_HEIGHTS`
+    marks: list[Mark]  # with the small ones among and beside the characters
+
+
+@dataclass(frozen=True)
+class Writing:
+    ink: Ink
+    lines: list[Line] = field(default_factory=list)  # from the top
+    problem: str = ""  # why there are none
+
+
+def find_writing(grey: np.ndarray) -> Writing:
+    ink = find_ink(grey)
+    marks, frames = _without_frames(ink.marks)
+    angle = _direction(marks)
+    if abs(angle) >= SIDEWAYS:
+        if _lie_flat(marks):
+            return Writing(ink, problem="the writing seems to lie on its side")
+    elif abs(angle) >= SLANTED:
+        ink = find_ink(ndimage.rotate(ink.grey, angle, order=1, mode="nearest"))
+        marks, frames = _without_frames(ink.marks)
+
+    tallest = max((mark.height for mark in marks), default=0)
+    shortest = max(0.35 * tallest, 7, len(ink.grey) / 60)
+    characters = [mark for mark in marks if mark.height >= shortest]
+    small = [mark for mark in marks if mark.height < shortest]
+    picture = Image.fromarray(ink.grey)
+    lines = []
+    for row in _rows(characters):
+        own = row + _beside(row, small)
+        # Digits may touch a close frame, and so be part of it. Its whole width is read.
+        around = [f for f in frames if any(_fills(mark, f) for mark in row)]
+        left = min(mark.left for mark in own + around)
+        right = max(mark.right for mark in own + around)
+        if right - left > LONGEST * max(mark.height for mark in row):
+            return Writing(ink, problem="a line is too long")
+        lines.append(Line(_views(picture, row, left, right), own))
+    return Writing(ink, lines, "" if lines else "no writing found")
 
 
 def as_ink(greys: np.ndarray) -> np.ndarray:
-    """Lines of dark writing as the network takes them: paper at 64, the darkest ink at 255."""
-    ranked = np.sort(greys[:, ::2, ::2].reshape(len(greys), -1), axis=1)[
-        :, :, None, None
-    ]
-    paper, darkest = (
-        ranked[:, ranked.shape[1] * 6 // 10],
-        greys.min((1, 2), keepdims=True),
-    )
+    """Lines of dark writing as the network takes them."""
+    ranked = np.sort(greys[:, ::2, ::2].reshape(len(greys), -1), axis=1)
+    paper = ranked[:, ranked.shape[1] * 6 // 10, None, None]
+    darkest = greys.min(axis=(1, 2), keepdims=True)
     ink = (paper - greys) / np.maximum(paper - darkest, MIN_CONTRAST * paper + 1)
-    return (64 + 191 * ink).clip(0, 255).astype(np.uint8)
+    return (PAPER + (255 - PAPER) * ink).clip(0, 255).astype(np.uint8)
 
 
-def find_lines(grey: np.ndarray) -> list[list[np.ndarray]]:
-    """For each line from the top, its views: one for each of `WRITING_HEIGHTS`."""
-    grey = _dark_on_light(grey.astype(np.float32))
-    boxes = _marks(_strength(grey))
-    if not len(boxes):
+def _without_frames(marks: list[Mark]) -> tuple[list[Mark], list[Mark]]:
+    """The marks that may be writing; and the frames, each of which surrounds such a mark."""
+
+    def is_frame(mark: Mark) -> bool:
+        return any(
+            mark.surrounds(other)
+            and (other.height > 0.4 * mark.height or other.weight > 0.12 * mark.weight)
+            for other in marks
+        )
+
+    frames = [mark for mark in marks if is_frame(mark)]
+    return [mark for mark in marks if mark not in frames], frames
+
+
+def _fills(mark: Mark, frame: Mark) -> bool:
+    return frame.surrounds(mark) and mark.height > 0.3 * frame.height
+
+
+def _large(marks: list[Mark]) -> list[Mark]:
+    """The marks of about the size that holds the most ink."""
+    if not marks:
         return []
-    picture = Image.fromarray(grey)
-    return [
-        [_cut(picture, row, size) for size in WRITING_HEIGHTS] for row in _rows(boxes)
-    ]
+    sizes = [mark.size for mark in marks]
+    weights = [mark.weight for mark in marks]
+    usual = np.quantile(sizes, 0.5, weights=weights, method="inverted_cdf")
+    return [mark for mark in marks if 0.45 * usual <= mark.size <= 2.5 * usual]
 
 
-def _shrunk(grey: np.ndarray, side: int) -> np.ndarray:
-    return np.asarray(Image.fromarray(grey).reduce(max(1, min(grey.shape) // side)))
+def _direction(marks: list[Mark]) -> float:
+    """In degrees, clockwise: the way in which most marks follow their neighbours. Else 0."""
+    marks = _large(marks)
+    if len(marks) < 2:
+        return 0
+    centres = np.array([mark.centre for mark in marks])
+    starts, ends = minimum_spanning_tree(distance_matrix(centres, centres)).nonzero()
+    steps = (centres[ends] - centres[starts]) @ [1, 1j]  # as complex numbers
+    steps = steps[np.abs(steps) < 2.5 * max(mark.size for mark in marks)]
+    if not len(steps):
+        return 0
+    # Squaring doubles each angle, so that a step and its opposite agree.
+    rough = np.exp(0.5j * np.angle(np.sum(np.sign(steps) ** 2)))
+    along = (np.sign(steps) / rough).real
+    agrees = np.abs(along) > np.cos(np.radians(35))
+    # Among a few marks, such as the parts of a per cent sign, two may line up by chance.
+    if agrees.mean() < (0.6 if len(steps) > 4 else 1):
+        return 0
+    angle = np.angle(np.sum((steps * np.sign(along))[agrees]), deg=True)
+    # Two characters of unlike height would seem slanted.
+    return float(angle) if agrees.sum() > 1 or abs(angle) >= SIDEWAYS else 0
 
 
-def _dark_on_light(grey: np.ndarray) -> np.ndarray:
-    """Ink is what stands out from its surroundings. A shadow's edge does so both ways."""
-    small = _shrunk(grey, 150)
-    detail = small - ndimage.uniform_filter(
-        small, max(min(small.shape) // 3, 15), mode="nearest"
-    )
-    return 255 - grey if (detail**3).sum() > 0 and np.median(small) < 160 else grey
+def _lie_flat(marks: list[Mark]) -> bool:
+    """Upright digits are taller than wide. Bars, such as a 1 or an underline, do not vote."""
+    shapes = [mark.width / mark.height for mark in _large(marks)]
+    return bool(np.median([shape for shape in shapes if shape < 2.5] or [0]) > 0.95)
 
 
-def _strength(grey: np.ndarray) -> np.ndarray:
-    """How much darker each pixel is than the paper around it, from 0 to 1."""
-    smooth = ndimage.uniform_filter(grey, 3) if min(grey.shape) > 40 else grey
-    reach = max(min(grey.shape) // 10, 5)
-    padded = np.pad(smooth, reach, "edge")
-    paper = ndimage.grey_closing(padded, 2 * reach + 1)[reach:-reach, reach:-reach]
-    strength = 1 - smooth / paper.clip(8)
-    return strength - np.median(strength[::2, ::2])
-
-
-def _marks(strength: np.ndarray) -> np.ndarray:
-    """The top, bottom, left and right of each mark that is large enough to be writing.
-
-    Two more columns give the left and right of what must be read with it.
-    """
-    top = strength.max()
-    if top < MIN_CONTRAST:
-        return np.empty((0, 6))
-    is_ink = strength > 0.4 * np.percentile(strength[strength > top / 2], 70)
-    height, width = is_ink.shape
-    for axis, length in ((1, 0.5 * width), (0, 0.8 * height)):
-        if length > 100:  # a rule is longer than any stroke
-            thick = ndimage.maximum_filter1d(is_ink.view(np.uint8), 3, 1 - axis)
-            rules = ndimage.minimum_filter1d(
-                thick, int(length) | 1, axis, mode="constant"
-            )
-            is_ink &= ndimage.maximum_filter1d(rules, int(length) | 1, axis) == 0
-    # Pieces this close belong together: a broken stroke, or one that a rule crossed.
-    joined = ndimage.maximum_filter(
-        is_ink.view(np.uint8), max(3, min(height, width) // 70)
-    )
-    parts, count = ndimage.label(joined)
-    parts *= is_ink
-    if not count:
-        return np.empty((0, 6))
-    boxes = np.array(
-        [(y.start, y.stop, x.start, x.stop) for y, x in ndimage.find_objects(parts)]
-    )
-    weights = np.bincount(parts[is_ink], strength[is_ink] ** 2, count + 1)[1:]
-    heaviest = np.argsort(-weights)[:MOST_MARKS]
-    kept = heaviest[weights[heaviest] > 0.04 * weights.max()]
-    boxes = _without_frames(boxes[kept], weights[kept])
-    tall = boxes[:, 1] - boxes[:, 0]
-    return boxes[tall >= max(0.35 * tall.max(), 7, height / 60)]
-
-
-def _without_frames(boxes: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """A mark around others is a frame. Digits may touch a close one, so its width is kept."""
-    tall = boxes[:, 1] - boxes[:, 0]
-    share = tall[None] / tall[:, None]
-    is_inside = ((boxes[None] - boxes[:, None]) * [1, -1, 1, -1] > 0).all(2)
-    holds = is_inside & ((share > 0.4) | (weights[None] > 0.12 * weights[:, None]))
-    spans = boxes[:, 2:].copy()
-    for frame, mark in zip(*np.nonzero(holds & (share > 0.3))):
-        spans[mark] = boxes[frame, 2:]
-    return np.c_[boxes, spans][~holds.any(1)]
-
-
-def _rows(boxes: np.ndarray) -> list[np.ndarray]:
+def _rows(marks: list[Mark]) -> list[list[Mark]]:
     """Marks that lie beside each other, overlapping by half their height, form a line."""
-    top, bottom = boxes[:, 0], boxes[:, 1]
+    top = np.array([mark.top for mark in marks])
+    bottom = np.array([mark.bottom for mark in marks])
     overlap = np.minimum.outer(bottom, bottom) - np.maximum.outer(top, top)
     is_beside = overlap > 0.5 * np.minimum.outer(bottom - top, bottom - top)
-    count, row = connected_components(sparse.csr_matrix(is_beside), directed=False)
-    rows = [boxes[row == number] for number in range(count)]
-    heights = np.array([(own[:, 1] - own[:, 0]).max() for own in rows])
-    kept = [own for own, height in zip(rows, heights) if height > 0.45 * heights.max()]
-    return sorted(kept, key=lambda own: own[:, 0].mean())
+    count, numbers = connected_components(is_beside, directed=False)
+    rows = [[marks[at] for at in np.flatnonzero(numbers == n)] for n in range(count)]
+    rows = [row for row in rows if any(m.size**2 < HAIRLINE * m.area for m in row)]
+    heights = [max(mark.height for mark in row) for row in rows]
+    kept = [row for row, own in zip(rows, heights) if own > 0.45 * max(heights)]
+    return sorted(kept, key=lambda row: np.mean([mark.top for mark in row]))
 
 
-def _cut(picture: Image.Image, row: np.ndarray, size: int) -> np.ndarray:
-    """A line, levelled, with its writing `size` pixels high."""
-    x, y = row[:, 2:4].mean(1), row[:, :2].mean(1)
-    is_long = len(row) > 2 and np.ptp(x) > 2.5 * np.ptp(row[:, :2], axis=1).max()
+def _beside(row: list[Mark], small: list[Mark]) -> list[Mark]:
+    """The small marks that belong to a row, such as a minus sign or the bar of a 5."""
+    top = min(mark.top for mark in row)
+    bottom = max(mark.bottom for mark in row)
+    height = bottom - top
+    left = min(mark.left for mark in row) - 1.5 * height
+    right = max(mark.right for mark in row) + 1.5 * height
+    return [
+        mark
+        for mark in small
+        if top - 0.25 * height < mark.centre[1] < bottom
+        and mark.right > left
+        and mark.left < right
+        and mark.width < 2 * height
+    ]
+
+
+def _views(
+    picture: Image.Image, row: list[Mark], left: float, right: float
+) -> list[np.ndarray]:
+    """A line, levelled, at each of the `WRITING_HEIGHTS`."""
+    x, y = np.array([mark.centre for mark in row]).T
+    heights = np.array([mark.height for mark in row])
+    is_long = len(row) > 2 and np.ptp(x) > 2.5 * heights.max()
     slope = np.polyfit(x, y, 1)[0] if is_long else 0.0
-    top, bottom = (row[:, 0] - slope * x).min(), (row[:, 1] - slope * x).max()
-    scale = (bottom - top) / size
-    left = row[:, 4].min() - MARGIN * scale
-    width = min(round((row[:, 5].max() - left) / scale) + MARGIN, MOST_WIDTH)
-    origin = (top + bottom) / 2 + slope * left - scale * HEIGHT / 2
+    top = (y - heights / 2 - slope * x).min()
+    bottom = (y + heights / 2 - slope * x).max()
 
-    # Sample finely, then average, or thin strokes break.
-    fine = int(np.clip(np.ceil(scale), 1, 6))
-    step = scale / fine
-    mapping = (step, 0, left, slope * step, step, origin)
+    # First a strip with room for the widest view, fine enough that no thin stroke breaks.
+    step = np.clip(1, (bottom - top) / FINEST, (bottom - top) / COARSEST)
+    tall = (bottom - top) / step
+    length = (right - left) / step
+    spare = tall / min(WRITING_HEIGHTS)
+    size = np.ceil([length + 2 * MARGIN * spare, HEIGHT * spare]).astype(int) + 2
+    start = left - step * (size[0] - length) / 2
+    origin = (top + bottom) / 2 + slope * start - step * size[1] / 2
     cut = picture.transform(
-        (width * fine, HEIGHT * fine),
+        tuple(size),
         Image.Transform.AFFINE,
-        mapping,
+        (step, 0, start, slope * step, step, origin),
         Image.Resampling.BILINEAR,
         fillcolor=np.nan,
     )
-    grey = np.asarray(cut.reduce(fine))
-    is_outside = np.isnan(grey)
-    paper = np.percentile(grey[~is_outside], 60) if not is_outside.all() else 255
-    ink = as_ink(np.where(is_outside, paper, grey)[None])[0]
-    return np.pad(ink, [(0, 0), (0, -width % STRIP)], constant_values=64)
+    grey = np.asarray(cut)
+    inside = grey[::2, ::2][~np.isnan(grey[::2, ::2])]
+    paper = np.percentile(inside, 60) if inside.size else 255
+    strip = Image.fromarray(np.where(np.isnan(grey), np.float32(paper), grey))
+
+    views = []
+    for height in WRITING_HEIGHTS:
+        scale = tall / height
+        width = round(length / scale) + 2 * MARGIN
+        half = scale * np.array([width, HEIGHT]) / 2
+        box = np.r_[size / 2 - half, size / 2 + half].clip(0, np.tile(size, 2))
+        part = strip.resize((width, HEIGHT), Image.Resampling.BOX, tuple(box))
+        view = np.full((HEIGHT, STRIP * math.ceil(width / STRIP)), PAPER, np.uint8)
+        view[:, :width] = as_ink(np.asarray(part)[None])[0]
+        views.append(view)
+    return views

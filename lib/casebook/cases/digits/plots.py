@@ -2,16 +2,23 @@
 
 import base64
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
 from PIL import Image, ImageOps
 
+from casebook.cases.digits import photos
 from casebook.show import canvas as c
 
-MOST_TILES, MOST_THUMBNAILS = 40, 1000
+MOST_TILES = 40
+PICTURE_BYTES = 10_000_000  # in one page
+PIXELS_ACROSS = 7_000  # if all the pictures of a page were laid out as a square
+ENLARGEABLE = Markup(
+    '<label class="enlarge"><input type="checkbox" aria-label="Enlarge the picture">'
+    '<img src="data:image/jpeg;base64,{}" alt="The original picture" width="200"></label>'
+)
 TILE = 84
 
 
@@ -117,20 +124,38 @@ def strips(
     )
 
 
-def thumbnails(views: Iterable[list[np.ndarray] | None]) -> list[Markup | None]:
-    """The first lines as small pictures, for the cells of a table."""
+def originals(pages: Sequence[photos.Page | None]) -> list[Markup | None]:
+    """The user's pictures, for the cells of a table. A click enlarges one.
+
+    The more there are, the smaller they are stored. Past a limit, a cell stays empty.
+    """
+    side = int(np.clip(PIXELS_ACROSS / len(pages) ** 0.5, 300, 1000)) if pages else 0
     cells: list[Markup | None] = []
-    for own in views:
-        if own is None or len(cells) >= MOST_THUMBNAILS:
+    room = PICTURE_BYTES
+    for page in pages:
+        if page is None or room < 0:
             cells.append(None)
             continue
-        grey = (255 - own[1]).clip(0, 191) // 24 * 36  # eight shades pack small
-        Image.fromarray(grey).save(buffer := io.BytesIO(), "PNG")
-        image = (
-            '<img src="data:image/png;base64,{}" alt="The line, as the network saw it">'
-        )
-        cells.append(Markup(image).format(base64.b64encode(buffer.getvalue()).decode()))
+        picture = Image.fromarray(photos.read_page(page, side))
+        picture.save(buffer := io.BytesIO(), "JPEG", quality=70, optimize=True)
+        room -= buffer.tell()
+        cells.append(ENLARGEABLE.format(base64.b64encode(buffer.getvalue()).decode()))
     return cells
+
+
+def pictures(
+    lines: pd.DataFrame, labels: Sequence[str], title: str, caption: str
+) -> None:
+    """The picture of each of these lines, above its label."""
+    padded = [
+        ImageOps.pad(
+            Image.fromarray(photos.read_page(page, 600)), (300, 110), color=245
+        )
+        for page in lines["page"]
+    ]
+    tiles(
+        [np.asarray(each) / 255 for each in padded], labels, title, caption, columns=3
+    )
 
 
 def steps_along(line: np.ndarray, steps: np.ndarray, symbols: Sequence[str]) -> None:
@@ -142,13 +167,16 @@ def steps_along(line: np.ndarray, steps: np.ndarray, symbols: Sequence[str]) -> 
     below.set_yticks(np.arange(len(symbols)) + 0.5, symbols, size=9)
     below.set(xlabel="Step along the line", ylabel="Symbol", ylim=(len(symbols), 0))
     caption = (
-        "Darker is likelier. A digit needs only one step, and blanks fill the rest."
+        "Darker is likelier. A symbol needs only one step, and blanks fill the rest."
     )
     c.emit(figure, "What the network sees at each step", caption)
 
 
 def sorting_trade_off(
-    curve: pd.DataFrame, chosen: pd.Series, allowed: float | None = None
+    curve: pd.DataFrame,
+    chosen: pd.Series,
+    allowed: float | None = None,
+    tested_on: str = "test digits",
 ) -> None:
     """The share of codes that are `wrong` against the share `sorted`, at every cut-off."""
     figure, axes = c.canvas(3.1)
@@ -175,5 +203,7 @@ def sorting_trade_off(
         f"At the cut-off, {chosen['sorted']:.1%} are accepted and {chosen['wrong']:.2%} of "
         "those go wrong."
     )
-    caption = "On test digits. A lower cut-off accepts more codes, and more wrong ones."
+    caption = (
+        f"On {tested_on}. A lower cut-off accepts more codes, and more wrong ones."
+    )
     c.emit(figure, "Automation against error", caption, alt)

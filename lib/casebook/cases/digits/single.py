@@ -2,19 +2,26 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import ndimage
 
 from casebook import inputs
-from casebook.cases.digits import photos, preparation
-from casebook.cases.digits.datasets import read_pixel_table, reference_digits
-from casebook.cases.digits.preparation import MIN_CONTRAST, SIDE, NoDigit
+from casebook.cases.digits import photos, preparation, reader
+from casebook.cases.digits.datasets import read_pixel_table
+from casebook.cases.digits.lines import find_writing
+from casebook.cases.digits.preparation import MIN_CONTRAST, SIDE
 from casebook.errors import InputError, listing
 
 SHOWN = 24
-MIN_LIKENESS = 0.86  # about 1 in 100 photographs of a real digit falls below this
+LEAST_CHANCE = 0.2  # that a picture holds one digit, by the line reader
+
+
+class Prepared(NamedTuple):
+    image: np.ndarray
+    problem: str = ""
+    views: reader.Views | None = None  # where the line reader has yet to be asked
 
 
 @dataclass(frozen=True)
@@ -61,52 +68,45 @@ def new_pictures(
             f"{inputs.shown(source)} holds no picture. It has {listing(unread)}."
         )
 
-    def examine(picture: photos.Picture) -> tuple[np.ndarray, str]:
-        try:
-            return _prepared(picture, shape, digits), ""
-        except NoDigit as reason:
-            return np.zeros(shape), str(reason)
-
-    sources, originals, seen, problems = [], [], [], []
-    for picture, (image, problem) in photos.examined(pictures, examine):
+    sources, originals, prepared = [], [], []
+    for picture, result in photos.examined(
+        pictures, lambda picture: _prepared(picture, shape, digits)
+    ):
         sources.append(picture.source)
+        prepared.append(result)
         if len(sources) <= SHOWN:
             originals.append(picture.grey)
-        seen.append(image.astype(np.float32))
-        problems.append(problem)
-    stack, reasons = np.stack(seen), np.array(problems, object)
-    if digits and files:
-        is_odd = (reasons == "") & (likeness_to_digits(stack) < MIN_LIKENESS)
-        stack[is_odd], reasons[is_odd] = 0, "unlike any digit"
-    return NewPictures(sources, originals, stack, reasons, unread)
+    seen = np.array([each.image for each in prepared], np.float32)
+    problems = np.array([each.problem for each in prepared], object)
+
+    # A network for single digits names one for anything. The line reader can count them.
+    asked = {at: each.views for at, each in enumerate(prepared) if each.views}
+    if asked:
+        network = reader.load_network(reader.model_file(None))
+        chances = reader.chance_of_one_digit(list(asked.values()), network)
+        refused = np.array(list(asked))[chances < LEAST_CHANCE]
+        seen[refused] = 0
+        problems[refused] = "not one digit"
+    return NewPictures(sources, originals, seen, problems, unread)
 
 
 def _prepared(
     picture: photos.Picture, shape: tuple[int, ...], digits: bool
-) -> np.ndarray:
+) -> Prepared:
     grey = picture.grey
+    nothing = np.zeros(shape)
     if picture.problem:
-        raise NoDigit(picture.problem)
-    if (
-        picture.is_prepared
-        and grey.shape == shape
-        and (not digits or np.median(grey) < 128)
-    ):
-        if np.ptp(grey) < MIN_CONTRAST:
-            raise NoDigit("blank")
-        return grey / 255
-    return preparation.prepare(grey) if digits else preparation.fit_to(grey, shape)
-
-
-def likeness_to_digits(images: np.ndarray) -> np.ndarray:
-    """Each image's cosine with the nearest of MNIST's. A network names a digit for anything."""
-
-    def unit(stack: np.ndarray) -> np.ndarray:
-        flat = ndimage.gaussian_filter(stack.astype(np.float32), (0, 0.7, 0.7)).reshape(
-            len(stack), -1
-        )
-        return flat / np.linalg.norm(flat, axis=1, keepdims=True).clip(1e-6)
-
-    known = unit(reference_digits()[0])
-    parts = np.array_split(unit(images), len(images) // 1000 + 1)
-    return np.concatenate([(part @ known.T).max(1) for part in parts])
+        return Prepared(nothing, picture.problem)
+    if np.ptp(grey) < MIN_CONTRAST:
+        return Prepared(nothing, "blank")
+    is_light_on_dark = not digits or np.median(grey) < 128
+    if picture.is_prepared and grey.shape == shape and is_light_on_dark:
+        return Prepared(grey / 255)
+    if not digits:
+        image = preparation.fit_to(grey, shape)
+        return Prepared(image, "" if image.any() else "blank")
+    writing = find_writing(grey)
+    if len(writing.lines) != 1:
+        return Prepared(nothing, "not one digit" if writing.ink.marks else "blank")
+    (line,) = writing.lines
+    return Prepared(preparation.prepare(writing.ink, line.marks), views=line.views)

@@ -64,6 +64,14 @@ def codes(postal: Mapping[str, float]) -> None:
     )
 
 
+def not_read(unread: Sequence[str]) -> None:
+    if unread:
+        prose.note(
+            "**Not read,** being folders or not pictures: {names}.",
+            names=join(unread, most=30),
+        )
+
+
 def pictures(problems: Sequence[str], unread: Sequence[str]) -> None:
     """What became of the user's pictures."""
     reasons = Counter(problem for problem in problems if problem)
@@ -81,8 +89,4 @@ def pictures(problems: Sequence[str], unread: Sequence[str]) -> None:
         read=len(problems) - reasons.total(),
         unanswered=unanswered,
     )
-    if unread:
-        prose.note(
-            "**Not read,** being folders or not pictures: {names}.",
-            names=join(unread, most=30),
-        )
+    not_read(unread)
