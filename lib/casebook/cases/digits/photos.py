@@ -87,7 +87,9 @@ def _is_picture(path: Path) -> bool:
 
 def _is_heic(path: Path) -> bool:
     with suppress(OSError), path.open("rb") as file:
-        return file.read(12)[4:] in HEIC_BRANDS
+        brand = file.read(12)[4:]
+        is_named_so = path.suffix.lower() in HEIC_SUFFIXES
+        return brand in HEIC_BRANDS or (is_named_so and brand.startswith(b"ftyp"))
     return False
 
 
@@ -177,7 +179,8 @@ def _pages(file: Image.Image) -> Iterator[Image.Image]:
 def _pixel_tallness(page: Image.Image) -> float:
     """A pixel's height over its width, once upright. In a fax it is about 2."""
     across, down = map(float, page.info.get("dpi", (1, 1)))
-    if not (down > 0 and 0.25 <= across / down <= 4):
+    # Other formats often hold a resolution that means nothing.
+    if page.format != "TIFF" or not (down > 0 and 0.25 <= across / down <= 4):
         return 1
     is_turned = page.getexif().get(ORIENTATION) in ON_ITS_SIDE
     return down / across if is_turned else across / down

@@ -125,7 +125,8 @@ def _best_readings(steps: np.ndarray, ignore: str) -> list[tuple[str, float]]:
 
 def _reweighted(steps: np.ndarray, factors: dict[str, float]) -> np.ndarray:
     """The steps, with the odds of some symbols multiplied."""
-    steps = steps * np.float32([factors.get(symbol, 1) for symbol in ctc.SYMBOLS])
+    by_symbol = [factors.get(symbol, 1) for symbol in ctc.SYMBOLS]
+    steps = steps * np.array(by_symbol, np.float32)
     return steps / steps.sum(axis=-1, keepdims=True)
 
 
