@@ -12,6 +12,7 @@ LIGHT_PAPER = 160  # no lighter ink would show on it
 COARSE = 33  # pixels a side, which is enough to tell ink from paper
 MOST_MARKS = 400
 LIGHTEST_MARK = 0.04  # as a share of the heaviest. Anything lighter is a speck
+HAIRLINE = 40  # a stroke this many times longer than it is thick is a crease or a rule
 SHORTEST_RULE = 100  # pixels
 
 
@@ -73,10 +74,12 @@ def find_ink(grey: np.ndarray) -> Ink:
     )
     is_writing = _without_rules(is_ink, axis=0, longest_stroke=0.8 * height)
     ink = _with_marks(grey, strength, is_writing)
-    # In a close crop, the writing is as tall as an upright rule, which may then be a 1.
+    # In a close crop, the writing is as tall as an upright rule, so a thick one may be a 1.
     tallest = max((mark.height for mark in ink.marks), default=height)
     if tallest > 0.6 * height and is_writing.sum() < is_ink.sum():
-        return _with_marks(grey, strength, is_ink)
+        pen = max(height // HAIRLINE, 1) | 1
+        is_thick = ndimage.grey_opening(is_ink.view(np.uint8), (1, pen)) > 0
+        return _with_marks(grey, strength, is_writing | is_thick)
     return ink
 
 

@@ -9,7 +9,7 @@ from scipy import ndimage
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from scipy.spatial import distance_matrix
 
-from casebook.cases.digits.ink import MIN_CONTRAST, Ink, Mark, find_ink
+from casebook.cases.digits.ink import HAIRLINE, MIN_CONTRAST, Ink, Mark, find_ink
 
 HEIGHT = 32
 PAPER = 64  # its shade in a view, in which the darkest ink is 255
@@ -21,7 +21,6 @@ MARGIN = 12  # on either side, where a point or a faint digit may stand
 STRIP = 32  # widths are padded to a multiple of this, so that lines can share a batch
 # In degrees. From the first a picture is turned level. From the second it lies on its side.
 SLANTED, SIDEWAYS = 17, 55
-HAIRLINE = 40  # a mark this many times longer than it is thick is a crease or a rule
 
 
 @dataclass(frozen=True)

@@ -85,7 +85,6 @@ def identifiers_and_group(
         and not (leak.is_pure or leak.name in named | signs.by_heading | unread)
         and identifiers.predicts(values[leak.name], "number", labels)
     }
-    leaks = [leak for leak in leaks if leak.name not in traits] or leaks
     for leak in leaks:
         # A column of a few large groups, such as sites, stays a feature: a site may recur.
         is_like_names = (
@@ -100,11 +99,12 @@ def identifiers_and_group(
             named.add(name)
 
     in_order = [name for name in columns if name in named]
-    if leaks:
-        return in_order, leaks[-1]  # the last encloses the others
+    if leaking := [leak for leak in leaks if leak.name not in traits]:
+        return in_order, leaking[-1]  # the last encloses the others
     # Keeping an identifier's rows together costs nothing, even where no leak showed.
     by_identifiers = groups.best_first(groupings_by(named))
-    return in_order, by_identifiers[0] if by_identifiers else None
+    # Without one, a trait is all that we have to keep a person's rows together.
+    return in_order, next(iter(by_identifiers + leaks[::-1]), None)
 
 
 def _has_digits(column: pd.Series) -> bool:
