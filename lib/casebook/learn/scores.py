@@ -27,6 +27,13 @@ def exact_interval(share: float, total: float) -> tuple[float, float]:
     return float(low), float(high)
 
 
+def variance_of_mean(values: np.ndarray, units: np.ndarray) -> tuple[float, int]:
+    """For values that err together within a unit. Also gives the number of units."""
+    _, unit = np.unique(units, return_inverse=True)
+    deviations = np.bincount(unit, values - values.mean())
+    return (deviations**2).sum() / len(values) ** 2, len(deviations)
+
+
 def share_interval(
     right: np.ndarray, units: np.ndarray, rows: int
 ) -> tuple[float, float]:
@@ -38,9 +45,8 @@ def share_interval(
     """
     if not len(right):
         return np.nan, np.nan
-    share, (_, unit) = right.mean(), np.unique(units, return_inverse=True)
-    count = unit.max() + 1
-    variance = (np.bincount(unit, right - share) ** 2).sum() / len(right) ** 2
+    share = right.mean()
+    variance, count = variance_of_mean(right, units)
     # With no errors to go by, each unit counts as one row.
     worth = (share * (1 - share) + 1 / count) / (variance + 1 / count**2)
     doubt = (stats.norm.ppf(0.975) / stats.t.ppf(0.975, max(count - 1, 1))) ** 2

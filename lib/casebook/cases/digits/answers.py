@@ -10,6 +10,7 @@ from casebook.read.cells import Cell, is_gap, undefuse
 from casebook.read.table import open_table
 
 MAX_ROWS = 100_000
+SURE = 0.9  # the confidence from which a reading may cast doubt on an answer
 Answers = dict[str, list[str]]  # for each picture, the digits of its lines from the top
 
 
@@ -30,26 +31,8 @@ def read_answers(source: str, pictures: list[str]) -> tuple[Answers, list[str]]:
     rows = rows[rows["prediction"] != ""]
     rows["prediction"] = _digits(rows["prediction"], table.name)
     known = set(pictures)
-    # Other tools name a picture by its path.
-    paths = rows["source"]
-    rows["source"] = [
-        path if path in known else PureWindowsPath(path).name for path in paths
-    ]
-    if len(alike := paths[paths.groupby(rows["source"]).transform("nunique") > 1]):
-        raise InputError(
-            f"{table.name} names pictures in several folders, such as {listing(alike, 2)}. "
-            "Give `data` a glob over those folders, and name each picture from there."
-        )
-    if "line" in rows:
-        rows["line"] = pd.to_numeric(rows["line"], "coerce").fillna(1)
-    rows = rows.drop_duplicates()
-    if "line" in rows:
-        rows = rows.sort_values("line", kind="stable")
-        if (twice := rows.duplicated(["source", "line"])).any():
-            raise InputError(
-                f"{table.name} has two answers for one line of "
-                f"{listing(rows['source'][twice].unique(), 3)}."
-            )
+    rows["source"] = _picture_names(rows["source"], known, table.name)
+    rows = _from_the_top(rows, table.name) if "line" in rows else rows.drop_duplicates()
 
     given = rows.groupby("source")["prediction"].agg(list).to_dict()
     answers = {name: given[name] for name in pictures if name in given}
@@ -72,7 +55,7 @@ def refuse_lost_zeros(answers: Answers, lines: pd.DataFrame) -> None:
     """A spreadsheet turns 02134 into 2134. A reader that learned so would drop real zeros."""
     if any(re.match(r"0\d", each) for own in answers.values() for each in own):
         return
-    sure = lines[lines["confidence"] > 0.9]
+    sure = lines[lines["confidence"] > SURE]
     lost = [
         source
         for source, digits in zip(sure["source"], sure["prediction"])
@@ -83,6 +66,32 @@ def refuse_lost_zeros(answers: Answers, lines: pd.DataFrame) -> None:
             f"The answers seem to have lost their leading zeros, as for {listing(lost, 3)}. "
             "Keep the column prediction as text, and put them back."
         )
+
+
+def _picture_names(paths: pd.Series, known: set[str], file: str) -> list[str]:
+    """Other tools name a picture by its path. Two paths may not end in the same name."""
+    names = [path if path in known else PureWindowsPath(path).name for path in paths]
+    shares_its_name = (
+        paths.groupby(pd.Series(names, paths.index)).transform("nunique") > 1
+    )
+    if shares_its_name.any():
+        raise InputError(
+            f"{file} names pictures in several folders, such as "
+            f"{listing(paths[shares_its_name], 2)}. "
+            "Give `data` a glob over those folders, and name each picture from there."
+        )
+    return names
+
+
+def _from_the_top(rows: pd.DataFrame, file: str) -> pd.DataFrame:
+    """One row for each line of a picture, in order. A row without a number is the first line."""
+    rows = rows.assign(line=pd.to_numeric(rows["line"], "coerce").fillna(1))
+    rows = rows.drop_duplicates().sort_values("line", kind="stable")
+    is_second_answer = rows.duplicated(["source", "line"])
+    if is_second_answer.any():
+        names = rows["source"][is_second_answer].unique()
+        raise InputError(f"{file} has two answers for one line of {listing(names, 3)}.")
+    return rows
 
 
 def _text(cell: Cell) -> str:

@@ -46,7 +46,8 @@ def with_readings(found: pd.DataFrame, readings: pd.DataFrame) -> pd.DataFrame:
     """
     lines = found.join(readings.set_axis(found.index[found["views"].notna()]))
     text = lines["text"].fillna("")
-    is_digits = text.str.count(r"\d") > text.str.count(r"\?").clip(upper=1)
+    fewest_digits = np.where(text.str.contains("?", regex=False), 2, 1)
+    is_digits = text.str.count(r"\d") >= fewest_digits
     by_picture = is_digits.groupby(lines["source"])
     lines["line"] = by_picture.cumsum().astype("Int64").where(is_digits)
     lines["prediction"] = lines["digits"].where(is_digits)
@@ -56,7 +57,7 @@ def with_readings(found: pd.DataFrame, readings: pd.DataFrame) -> pd.DataFrame:
     return lines[is_digits | stands_for_picture]
 
 
-def other_marks(texts: pd.Series, ignore: Iterable[str]) -> pd.Series:
+def _has_other_marks(texts: pd.Series, ignore: Iterable[str]) -> pd.Series:
     """For each text, whether it holds anything but digits and the marks in `ignore`."""
     allowed = set("0123456789").union(ignore)
     return texts.fillna("").map(lambda text: not allowed.issuperset(text)).astype(bool)
@@ -69,7 +70,7 @@ def judged(
     has_other_length = (lines["prediction"].str.len() != digits) & bool(digits)
     problems = {
         "not digits": lines["text"].str.contains("?", regex=False, na=False),
-        "other marks": other_marks(lines["text"], ignore),
+        "other marks": _has_other_marks(lines["text"], ignore),
         f"not {digits} digits": has_other_length,
         "unsure": lines["confidence"] < cut_off,
     }

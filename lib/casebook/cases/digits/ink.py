@@ -44,6 +44,11 @@ class Mark:
     def centre(self) -> tuple[float, float]:
         return (self.left + self.right) / 2, (self.top + self.bottom) / 2
 
+    @property
+    def is_hairline(self) -> bool:
+        """A stroke's area is its length times its thickness."""
+        return self.size**2 >= HAIRLINE * self.area
+
     def surrounds(self, other: "Mark") -> bool:
         return (
             self.top < other.top
@@ -77,7 +82,7 @@ def find_ink(grey: np.ndarray) -> Ink:
     # In a close crop, the writing is as tall as an upright rule, so a thick one may be a 1.
     tallest = max((mark.height for mark in ink.marks), default=height)
     if tallest > 0.6 * height and is_writing.sum() < is_ink.sum():
-        pen = max(height // HAIRLINE, 1) | 1
+        pen = max(height // HAIRLINE, 1) | 1  # odd, so that it has a middle pixel
         is_thick = ndimage.grey_opening(is_ink.view(np.uint8), (1, pen)) > 0
         return _with_marks(grey, strength, is_writing | is_thick)
     return ink

@@ -9,7 +9,7 @@ from scipy import ndimage
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from scipy.spatial import distance_matrix
 
-from casebook.cases.digits.ink import HAIRLINE, MIN_CONTRAST, Ink, Mark, find_ink
+from casebook.cases.digits.ink import MIN_CONTRAST, Ink, Mark, find_ink
 
 HEIGHT = 32
 PAPER = 64  # its shade in a view, in which the darkest ink is 255
@@ -109,18 +109,25 @@ def _direction(marks: list[Mark]) -> float:
         return 0
     centres = np.array([mark.centre for mark in marks])
     starts, ends = minimum_spanning_tree(distance_matrix(centres, centres)).nonzero()
-    steps = (centres[ends] - centres[starts]) @ [1, 1j]  # as complex numbers
-    steps = steps[np.abs(steps) < 2.5 * max(mark.size for mark in marks)]
+    steps = centres[ends] - centres[starts]
+    longest = 2.5 * max(mark.size for mark in marks)
+    steps = steps[np.linalg.norm(steps, axis=1) < longest]
     if not len(steps):
         return 0
-    # Squaring doubles each angle, so that a step and its opposite agree.
-    rough = np.exp(0.5j * np.angle(np.sum(np.sign(steps) ** 2)))
-    along = (np.sign(steps) / rough).real
+    # Doubled, the angles of a step and of its opposite are the same, so they can be averaged.
+    angles = np.arctan2(steps[:, 1], steps[:, 0])
+    mean_angle = np.arctan2(np.sin(2 * angles).sum(), np.cos(2 * angles).sum()) / 2
+    along = np.cos(
+        angles - mean_angle
+    )  # 1 in that direction, and -1 in the opposite one
     agrees = np.abs(along) > np.cos(np.radians(35))
     # Among a few marks, such as the parts of a per cent sign, two may line up by chance.
     if agrees.mean() < (0.6 if len(steps) > 4 else 1):
         return 0
-    angle = np.angle(np.sum((steps * np.sign(along))[agrees]), deg=True)
+    # Laid end to end, the steps that agree give the direction more exactly.
+    forwards = steps * np.sign(along)[:, None]
+    across, down = forwards[agrees].sum(axis=0)
+    angle = np.degrees(np.arctan2(down, across))
     # Two characters of unlike height would seem slanted.
     return float(angle) if agrees.sum() > 1 or abs(angle) >= SIDEWAYS else 0
 
@@ -139,7 +146,7 @@ def _rows(marks: list[Mark]) -> list[list[Mark]]:
     is_beside = overlap > 0.5 * np.minimum.outer(bottom - top, bottom - top)
     count, numbers = connected_components(is_beside, directed=False)
     rows = [[marks[at] for at in np.flatnonzero(numbers == n)] for n in range(count)]
-    rows = [row for row in rows if any(m.size**2 < HAIRLINE * m.area for m in row)]
+    rows = [row for row in rows if not all(mark.is_hairline for mark in row)]
     heights = [max(mark.height for mark in row) for row in rows]
     kept = [row for row, own in zip(rows, heights) if own > 0.45 * max(heights)]
     return sorted(kept, key=lambda row: np.mean([mark.top for mark in row]))
@@ -174,8 +181,8 @@ def _views(
     bottom = (y + heights / 2 - slope * x).max()
 
     # First a strip with room for the widest view, fine enough that no thin stroke breaks.
-    step = np.clip(1, (bottom - top) / FINEST, (bottom - top) / COARSEST)
-    tall = (bottom - top) / step
+    tall = np.clip(bottom - top, COARSEST, FINEST)  # the writing's height in the strip
+    step = (bottom - top) / tall  # pixels of the picture to one of the strip
     length = (right - left) / step
     spare = tall / min(WRITING_HEIGHTS)
     size = np.ceil([length + 2 * MARGIN * spare, HEIGHT * spare]).astype(int) + 2

@@ -26,10 +26,14 @@ GAP = " "
 # From one symbol to the next, a wide gap is this many heights of the writing,
 # and this many times the line's usual distance.
 WIDE_GAP, WIDER_THAN_USUAL = 1.35, 1.8
+USUAL_DISTANCE = (
+    1.1  # in heights, for a line of two symbols, which has no other to go by
+)
 # Composed lines hold these far more often than real ones do, so the network is too quick to
 # see them in an odd digit. Their odds are multiplied by this much: a correction of the prior.
 RARER = {"?": 0.2, "/": 0.05}
-GUESSING = 0.01  # the same again for `?`, so that only a clear letter stays one
+# To guess at a `?`, its odds are multiplied by this too, so that only a clear letter stays one.
+GUESSING = 0.01
 Views = list[np.ndarray]
 
 
@@ -185,7 +189,9 @@ def _with_gaps(text: str, steps: np.ndarray, view: int) -> str:
     symbols = list(text)
     for at in np.flatnonzero(distances >= WIDE_GAP):
         others = np.delete(distances, at)
-        usual = np.quantile(others, 0.5, method="lower") if len(others) else 1.1
+        usual = (
+            np.quantile(others, 0.5, method="lower") if len(others) else USUAL_DISTANCE
+        )
         has_more = any(symbol not in ctc.MARKS for symbol in text[at + 1 :])
         if has_more and distances[at] >= WIDER_THAN_USUAL * usual:
             symbols[at] += GAP

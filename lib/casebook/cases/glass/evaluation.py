@@ -8,7 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from casebook.learn.scores import Scorer, binary_rates, ratio, share_interval
+from casebook.learn.scores import (
+    Scorer,
+    binary_rates,
+    ratio,
+    share_interval,
+    variance_of_mean,
+)
 
 DRAWS = 300  # of the bootstrap
 # Folds share their training rows, so a score varies more than a bootstrap shows.
@@ -175,9 +181,8 @@ def cost_interval(
     """A 95% interval for what the answers cost for every 100 samples."""
     is_wrong = results["answer"] != results["truth"]
     cost = 100 * is_wrong * np.where(results["truth"] == positive, miss_cost, 1)
-    by_block = (cost - cost.mean()).groupby(blocks[results.index]).sum()
-    error = WIDER_ERROR * np.sqrt((by_block**2).sum()) / len(cost)
-    margin = stats.t.ppf(0.975, max(len(by_block) - 1, 1)) * error
+    variance, count = variance_of_mean(cost.to_numpy(), blocks[results.index])
+    margin = stats.t.ppf(0.975, max(count - 1, 1)) * WIDER_ERROR * np.sqrt(variance)
     return max(cost.mean() - margin, 0), cost.mean() + margin
 
 

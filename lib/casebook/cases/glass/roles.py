@@ -103,8 +103,10 @@ def identifiers_and_group(
         return in_order, leaking[-1]  # the last encloses the others
     # Keeping an identifier's rows together costs nothing, even where no leak showed.
     by_identifiers = groups.best_first(groupings_by(named))
+    if by_identifiers:
+        return in_order, by_identifiers[0]
     # Without one, a trait is all that we have to keep a person's rows together.
-    return in_order, next(iter(by_identifiers + leaks[::-1]), None)
+    return in_order, leaks[-1] if leaks else None
 
 
 def _has_digits(column: pd.Series) -> bool:
